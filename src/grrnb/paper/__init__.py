@@ -1,0 +1,1 @@
+"""The tables that the paper printed, and their audit."""

@@ -1,0 +1,1 @@
+"""Whole regressions: the canonical form, fitting, and data files."""

@@ -1,0 +1,55 @@
+"""The ranges of the arguments that every calculation shares."""
+
+import numbers
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+MAX_THETA = 1e12
+MAX_DRAWS = 10**9
+
+
+def in_range(name: str, value: ArrayLike, low: float, high: float) -> Floats:
+    """Return `value` as floats, or say which entry is not a real number from `low` to `high`."""
+    allowed = f"{name} must be a number from {low:g} to {high:g}"
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind not in "iufO":
+            raise TypeError
+        array = array.astype(float, copy=False)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{allowed}, not {value!r:.60}") from None
+    inside = (array >= low) & (array <= high)
+    if not inside.all():
+        raise ValueError(f"{allowed}, not {array[~inside].flat[0]:.15g}")
+    return array
+
+
+def one_number(name: str, value: ArrayLike, low: float, high: float) -> float:
+    """Return a single number from `low` to `high`."""
+    array = in_range(name, value, low, high)
+    if array.ndim:
+        raise ValueError(f"{name} must be one number from {low:g} to {high:g}, not an array")
+    return float(array)
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """Return a count from `low` to `high`; 1e6 is as good as 1000000."""
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if is_number and low <= value <= high and value == int(value):  # type: ignore[operator, call-overload]
+        return int(value)  # type: ignore[call-overload]
+    raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r:.60}")
+
+
+def theta_and_nu(theta: ArrayLike, nu: ArrayLike) -> tuple[Floats, Floats]:
+    """Check `theta` and `nu`, and broadcast them to one shape."""
+    thetas, nus = in_range("theta", theta, 0, MAX_THETA), in_range("nu", nu, 1, np.inf)
+    try:
+        thetas, nus = np.broadcast_arrays(thetas, nus)
+    except ValueError:
+        raise ValueError(
+            f"theta and nu must broadcast together, but have shapes {thetas.shape} and {nus.shape}"
+        ) from None
+    return thetas, nus
