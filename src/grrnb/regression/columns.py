@@ -1,0 +1,127 @@
+"""Turn arrays, lists and data frames into one finite float64 matrix with named columns.
+
+Complete numeric arrays pass straight through, without a copy and without loading pandas.
+"""
+
+import math
+import sys
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grrnb.regression.names import Names
+from grrnb.theory.arguments import Floats
+
+
+class Term(NamedTuple):
+    """One predictor. Categories get an indicator for each of `levels[baseline:]`."""
+
+    name: str
+    levels: tuple[str, ...] = ()
+    baseline: int = 1
+    is_date: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.name}[{level}]" for level in self.levels[self.baseline :]] or [self.name]
+
+
+class Encoder(NamedTuple):
+    """Repeats on new rows what was done to the fitted ones; a missing value becomes NaN."""
+
+    terms: tuple[Term, ...]
+    by_name: bool = False  # whether the fitted columns came with names
+    source: tuple[str, ...] = ()  # the columns of X, in order, with those that were left out
+
+    def __call__(self, X: Any) -> Floats:
+        if not _has_names(X):
+            X = _array("X", X)
+            if X.ndim < 2:
+                X = X.reshape((-1, 1) if len(self.source) == 1 else (1, -1))
+            plain = not any(term.levels for term in self.terms)
+            in_order = tuple(term.name for term in self.terms) == self.source
+            if plain and in_order and X.shape[1:] == (len(self.terms),) and _is_complete(X):
+                return X
+        from grrnb.regression.frames import encode
+
+        return encode(self, X)
+
+
+class Data(NamedTuple):
+    """A regression's numbers, and what was done to get them. `X` and `y` may be the caller's own arrays."""
+
+    X: Floats
+    y: Floats
+    names: tuple[str, ...]
+    encoder: Encoder
+    response: str = "y"
+    notes: tuple[str, ...] = ()
+    left_out: tuple[Any, ...] = ()  # labels of the rows with a missing value
+
+
+def prepare(
+    X: Any,
+    y: Any,
+    intercept: bool = True,
+    predictors: Names = None,
+    drop: Names = None,
+    categorical: Names = None,
+) -> Data:
+    """Return the complete rows of `X` and `y` as numbers. `y` may name a column of `X`."""
+    if not _has_names(X):
+        X = _array("X", X)
+        if X.ndim == 1:
+            X = X[:, None]
+        if X.ndim != 2:
+            raise ValueError(f"X must be a table of rows and columns, not an array of shape {X.shape}")
+        if predictors is None and drop is None and categorical is None:
+            values = _array("y", y)
+            if X.size and values.shape == X.shape[:1] and _is_complete(X) and _is_complete(values):
+                encoder = numbered(X.shape[1])
+                return Data(X, values, encoder.source, encoder, str(getattr(y, "name", None) or "y"))
+    from grrnb.regression.frames import prepare_frame
+
+    return prepare_frame(X, y, intercept, predictors, drop, categorical)
+
+
+@lru_cache(maxsize=16)
+def numbered(p: int) -> Encoder:
+    """Return the encoder of `p` numeric columns that came without names."""
+    names = tuple(f"x{j}" for j in range(1, p + 1))
+    return Encoder(tuple(map(Term, names)), source=names)
+
+
+def _has_names(X: Any) -> bool:
+    if type(X) is np.ndarray:
+        return X.dtype.names is not None
+    pandas = sys.modules.get("pandas")
+    return hasattr(X, "columns") or isinstance(X, (Mapping, pandas.Series) if pandas else Mapping)
+
+
+def _array(argument: str, values: Any) -> np.ndarray:
+    """Return float64 where every entry is a real number, and otherwise the entries as they are."""
+    if type(values) is not np.ndarray:
+        if hasattr(values, "toarray"):
+            raise ValueError(f"{argument} must be dense: pass {argument}.toarray()")
+        if isinstance(values, np.ma.MaskedArray):
+            values = np.where(np.ma.getmaskarray(values), np.array(np.nan, dtype=object), values.data)
+        try:
+            array = np.asarray(values)
+        except ValueError:
+            raise ValueError(f"every row of {argument} must have the same number of values") from None
+        # NumPy would turn the numbers and NaNs beside a word into text.
+        values = np.array(values, dtype=object) if array.dtype.kind == "U" else array
+    return values.astype(float, copy=False) if values.dtype.kind in "biuf" else values
+
+
+def _is_complete(array: np.ndarray) -> bool:
+    """Whether all entries are finite floats. A sum of squares needs no memory; overflow only says no."""
+    if array.dtype.kind != "f":
+        return False
+    if array.flags.forc:
+        flat = array.ravel("K")
+        return math.isfinite(np.vdot(flat, flat))
+    with np.errstate(all="ignore"):
+        return math.isfinite(array.sum())

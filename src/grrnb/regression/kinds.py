@@ -1,0 +1,158 @@
+"""Decide what a column holds: numbers, categories, dates, or nothing that a regression can use."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from grrnb.regression.names import quoted
+from grrnb.theory.arguments import Floats
+
+NUMBERS, CATEGORIES = "numbers", "categories"
+# The kinds that are left out read as the reason why.
+DATES, IDS, REMARKS = "it holds dates or times", "it holds names or ids", "it holds text in few rows"
+UNNAMED, EMPTY = "it has no name, like a row index", "it is empty"
+
+SAMPLE = 2000  # distinct values that are enough to tell a column's kind
+FEW = 12  # levels such as "1st" or "5 mg" up to which they are categories, not measurements
+
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_DAY, _TIME = r"\d\d?(?:st|nd|rd|th|\.)?", r"\d\d?:\d\d.*"
+DATE = re.compile(
+    rf"(?:[a-z]{{3,9}},? )?(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?\d\d(?:\d\d)?"
+    rf"|(?:{_DAY}[- /]?)?{_MONTH}[- /]?(?:{_DAY},? )?\d\d(?:\d\d)?|\d\d?[- ]{_MONTH})(?:,?[ T]{_TIME})?"
+    rf"|(?:19|20)\d\d(?:[-/]\d\d|[- ]?Q[1-4]|-?[MW]\d\d)|(?:Q[1-4][- ]|\d\d?/)(?:19|20)\d\d|{_TIME}",
+    re.IGNORECASE,
+)
+_DIGITS = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,'\u2019\s]*(?:e[-+]?\d+)?[-)]?|[-+]?inf(?:inity)?", re.I)
+_MEASUREMENT = re.compile(rf"(?:[^\w#]{{0,3}}|[A-Z]{{3}} )(?:{_DIGITS.pattern})\D{{0,12}}", re.I)
+_UNNAMED = re.compile(r"\s*|unnamed: \d+(\.\d+)?", re.I)
+_TRUTH = {"True": "1", "False": "0"}
+_COUNTERS = {"", "index", "idx", "row", "rownames", "rowid", "obs", "observation", "no", "nr", "case"}
+
+
+def kind_of(name: str, column: pd.Series, chosen: bool) -> str:
+    """Say what `column` holds. One that the user has `chosen` is never taken for ids."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.notna().any():
+        return CATEGORIES
+    if not chosen and _UNNAMED.fullmatch(name):
+        return UNNAMED
+    if pd.isna(column.iloc[0]) and column.isna().all():
+        return EMPTY
+    if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
+        return DATES
+    if column.dtype.kind in "biufcm":
+        return NUMBERS if chosen else _kind_by_name(name, column)
+    return _kind_of_text(name, column, chosen)
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
+
+
+def _is_id(name: str) -> bool:
+    words = _words(name)
+    return "id" in (words[0], words[-1])
+
+
+def _kind_by_name(name: str, column: pd.Series) -> str:
+    """Whole numbers are labels when the header says so; nothing else tells an id from a count."""
+    words = _words(name)
+    is_id, is_date = _is_id(name), words[-1] in ("date", "datetime", "timestamp")
+    if not (is_id or is_date or " ".join(words) in _COUNTERS):
+        return NUMBERS
+    values = numbers(name, column.dropna())
+    if (values != np.round(values)).any():
+        return NUMBERS
+    if is_date:
+        # Spreadsheet serials and 20240131 are dates; "sales to date" is a number.
+        return DATES if len(words) == 1 or (words[-2] != "to" and values.min() > 20_000) else NUMBERS
+    return IDS if is_id or (np.diff(values) > 0).all() else NUMBERS
+
+
+def _kind_of_text(name: str, column: pd.Series, chosen: bool) -> str:
+    codes, levels = factorize(name, column)
+    if not levels:
+        return EMPTY
+    counts = np.bincount(codes[codes >= 0])
+    filled, sample, weights = counts.sum(), levels[:SAMPLE], counts[:SAMPLE]
+
+    def most(pattern: re.Pattern[str]) -> bool:
+        return 2 * weights[[bool(pattern.fullmatch(level[:80])) for level in sample]].sum() >= weights.sum()
+
+    if most(DATE):
+        return DATES
+    distinct = len(levels) > max(2, filled / 2)
+    if not chosen and distinct and _is_id(name):
+        return IDS
+    numeric = sum(bool(_DIGITS.fullmatch(level[:80])) for level in sample)
+    if most(_DIGITS) or numeric > max(2, len(sample) / 2):
+        return NUMBERS if chosen else _kind_by_name(name, column)
+    if (distinct or len(levels) > FEW) and most(_MEASUREMENT):
+        return NUMBERS  # so that "12 kg" is reported, not left out as a name
+    if chosen:
+        return CATEGORIES
+    return IDS if distinct else REMARKS if 2 * filled < len(column) else CATEGORIES
+
+
+def factorize(name: str, column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Return each row's code, -1 where it is missing or blank, and the distinct values as text."""
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError:
+        raise ValueError(f"column {quoted(name)} must hold one number or word in each row") from None
+    merged, levels = pd.factorize(np.array([label(value) or None for value in values.tolist()], dtype=object))
+    return np.append(merged, -1)[codes], levels.tolist()
+
+
+def label(value: Any) -> str:
+    """Return a category's name, the same for 4, 4.0 and " 4"."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value).strip()
+
+
+def numbers(name: str, column: pd.Series) -> Floats:
+    """Return a column as floats, with NaN where it is missing, or name the first cell that is no number."""
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    if column.dtype.kind == "m":
+        return (column / pd.Timedelta(days=1)).to_numpy(dtype=float)
+    if types.is_complex_dtype(column.dtype):
+        raise ValueError(f"column {quoted(name)} must hold real numbers, not complex ones")
+    codes, levels = factorize(name, column)
+    values, strays = np.full(len(levels) + 1, np.nan), []
+    for code, level in enumerate(levels):
+        try:
+            values[code] = float(_TRUTH.get(level, level).replace("_", "?"))  # Python reads 1_2 as 12
+        except ValueError:
+            strays.append(code)
+    if strays:
+        rows = column.index[np.isin(codes, strays)]
+        others = f" Nor are {len(rows) - 1:,} more of its cells." if len(rows) > 1 else ""
+        raise ValueError(
+            f"row {quoted(rows[0])}, column {quoted(name)}: {quoted(levels[strays[0]])} is not a number."
+            f"{others} Correct it, or mark it as missing (`missing`, for a file), or name the column in "
+            "`drop` or `categorical`"
+        )
+    return values[codes]
+
+
+def days(name: str, column: pd.Series) -> Floats:
+    """Return dates as days since 1970. Text must be year first, since 01/02/2024 has two readings."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    given = column if column.dtype.kind == "M" else column.astype("string").str.strip().replace("", None)
+    dates = pd.to_datetime(given, format="ISO8601", errors="coerce", utc=True)
+    unread = given[dates.isna() & given.notna()]
+    if len(unread):
+        raise ValueError(
+            f"row {quoted(unread.index[0])}, column {quoted(name)}: to be a predictor, "
+            f"{quoted(unread.iloc[0])} must be written year first, like 2024-01-31"
+        )
+    return numbers(name, dates - pd.Timestamp(0, unit="s", tz="UTC"))
