@@ -1,0 +1,82 @@
+"""The house style of figures."""
+
+import base64
+import io
+import os
+from typing import Any, Literal
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+# Okabe and Ito's palette without its yellow, which is faint on white. Each colour has its own dashes too.
+COLOURS = {
+    "blue": "#0072B2",
+    "vermilion": "#D55E00",
+    "green": "#009E73",
+    "purple": "#CC79A7",
+    "orange": "#E69F00",
+    "sky": "#56B4E9",
+    "black": "#000000",
+    "grey": "#6B6B6B",
+}
+_DASHES = ["-", "--", "-.", ":", (0, (7, 2)), (0, (4, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (2, 1))]
+
+_STYLE: dict[Any, Any] = {
+    "font.size": 11.5,
+    "axes.titlesize": 11.5,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": cycler(color=list(COLOURS.values()), linestyle=_DASHES),
+    "axes.formatter.useoffset": False,
+    "lines.linewidth": 2,
+    "legend.frameon": False,
+    "legend.fontsize": 10.5,
+    "svg.hashsalt": "grrnb",  # the same figure gives the same bytes
+    "pdf.fonttype": 42,
+}
+
+
+class BookFigure(Figure):
+    """A figure that shows itself as SVG in a notebook, with no need of pyplot."""
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        bundle = {"image/svg+xml": self._saved("svg", Date=None, Creator=None).decode()}
+        if os.environ.get("GRRNB_FIGURES") == "pdf":
+            bundle["application/pdf"] = base64.b64encode(self._saved("pdf", CreationDate=None)).decode()
+        return bundle
+
+    def _saved(self, kind: str, **metadata: None) -> bytes:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format=kind, metadata=metadata)
+        return buffer.getvalue()
+
+
+def figure(
+    rows: int = 1, columns: int = 1, height: float | None = None, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure and its axes. Panels stack by default, so that they can be read on a phone.
+
+    ``height`` is in inches, and ``options`` go to Matplotlib's ``Figure.subplots``.
+
+    Examples
+    --------
+    >>> fig, (top, bottom) = figure(2, sharex=True)
+    >>> len(fig.axes)
+    2
+    """
+    mpl.rcParams.update(_STYLE)
+    fig = BookFigure(figsize=(6.2, height or 1.1 + 2.6 * rows), layout="constrained")
+    return fig, fig.subplots(rows, columns, **options)
+
+
+def log_axis(ax: Axes, which: Literal["x", "y"] = "x") -> None:
+    """Make an axis logarithmic, with ticks that read 0.1, 1, 10."""
+    ax.set(**{f"{which}scale": "log"})
+    axis = ax.xaxis if which == "x" else ax.yaxis
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_locator(NullLocator())
