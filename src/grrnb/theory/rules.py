@@ -1,0 +1,231 @@
+"""Shrinkage rules b·h(F), defined once for the exact risk, the simulations and the fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grrnb.theory.arguments import Floats, in_range, one_number
+
+# F is held inside these, so that formulas such as F/(1+F) give their limits at 0 and ∞ and not NaN.
+SMALLEST_F, LARGEST_F = 1e-100, 1e100
+MAX_FACTOR = 1e6
+MAX_JUMPS = 200
+
+Parts = tuple[Floats, Floats]  # h and 1 − h, each found without subtracting from the other
+
+
+def critical_f(level: float, nu: float) -> float:
+    """The value that an F(1, ν) variable exceeds with probability `level`."""
+    from scipy.special import betainccinv, betaincinv, ndtri
+
+    if nu > 1e18:
+        return float(ndtri(level / 2) ** 2)
+    # F/(ν + F) has a beta law. Each end of it comes from its own inverse, to keep every digit.
+    return float(nu * betainccinv(0.5, nu / 2, level) / betaincinv(nu / 2, 0.5, level))
+
+
+# Each formula takes F in units of the rule's own scale.
+
+
+def _ols(x: Floats) -> Parts:
+    return np.ones_like(x), np.zeros_like(x)
+
+
+def _hk(x: Floats) -> Parts:
+    return x / (1 + x), 1 / (1 + x)
+
+
+def _hemmerle(x: Floats) -> Parts:
+    h = np.where(x >= 1, (1 + np.sqrt(np.maximum(x - 1, 0) / x)) / 2, 0)
+    return h, 1 / np.maximum(4 * x * h, 1)
+
+
+def _almost_unbiased(x: Floats) -> Parts:
+    h, rest = _hk(x)
+    return h * (1 + rest), rest**2
+
+
+def _garrote(x: Floats) -> Parts:
+    return np.maximum(x - 1, 0) / x, 1 / np.maximum(x, 1)
+
+
+def _soft(x: Floats) -> Parts:
+    return _garrote(np.sqrt(x))
+
+
+def _pretest(x: Floats) -> Parts:
+    return 1.0 * (x > 1), 1.0 * (x <= 1)
+
+
+class _Constant(NamedTuple):
+    name: str
+    default: float
+    low: float
+    high: float
+
+
+class _Family(NamedTuple):
+    formula: Callable[[Floats], Parts]
+    constant: _Constant | None
+    scale: Callable[[Any, float], float]  # of F, given the constant and ν
+    breaks: bool  # whether h jumps or bends at that F
+
+
+_WEIGHT = _Constant("weight", 1.0, 1e-6, 1e6)
+_THRESHOLD = _Constant("threshold", 1.0, 1e-3, 1e3)
+_FAMILIES = {
+    "ols": _Family(_ols, None, lambda _, nu: 1, False),
+    "hk": _Family(_hk, _WEIGHT, lambda weight, nu: weight, False),
+    "hemmerle": _Family(_hemmerle, _WEIGHT, lambda weight, nu: 4 * weight, True),
+    "almost_unbiased": _Family(_almost_unbiased, _WEIGHT, lambda weight, nu: weight, False),
+    "garrote": _Family(_garrote, _THRESHOLD, lambda threshold, nu: threshold**2, True),
+    "soft": _Family(_soft, _THRESHOLD, lambda threshold, nu: threshold**2, True),
+    "pretest": _Family(_pretest, _Constant("level", 0.05, 1e-6, 0.999), critical_f, True),
+}
+RULE_NAMES = tuple(_FAMILIES)
+
+
+@dataclass(frozen=True, repr=False)
+class Rule:
+    """The estimator :math:`b\\,h(F)` of one canonical coefficient. Make one with :func:`grrnb.rule`."""
+
+    source: str | Callable[[Any], Any]
+    constant: float | None = None
+    declared_jumps: tuple[float, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """The rule's name, with its constant when that is not the default."""
+        if not isinstance(self.source, str):
+            name = getattr(self.source, "__name__", "")
+            return name if name.isidentifier() and name not in _FAMILIES else "custom"
+        constant = _FAMILIES[self.source].constant
+        if constant is None or self.constant == constant.default:
+            return self.source
+        return f"{self.source}({constant.name}={self.constant:g})"
+
+    def factor(self, F: ArrayLike, nu: float) -> Floats:
+        """:math:`h(F)`, the share of the least-squares estimate that is kept."""
+        return self.parts(*_checked(F, nu))[0]
+
+    def shrinkage(self, F: ArrayLike, nu: float) -> Floats:
+        """:math:`1 - h(F)`, to full relative precision for the built-in rules."""
+        return self.parts(*_checked(F, nu))[1]
+
+    def jumps(self, nu: float) -> tuple[float, ...]:
+        """The values of :math:`F` where :math:`h` is known to jump or bend."""
+        if isinstance(self.source, str) and (family := _FAMILIES[self.source]).breaks:
+            return (family.scale(self.constant, nu),)
+        return self.declared_jumps
+
+    def parts(self, F: Floats, nu: float) -> Parts:
+        """:math:`h(F)` and :math:`1 - h(F)` together, for arguments that are already checked."""
+        F = np.clip(F, SMALLEST_F, LARGEST_F)
+        if isinstance(self.source, str):
+            family = _FAMILIES[self.source]
+            h, rest = family.formula(F / family.scale(self.constant, nu))
+            return h[()], rest
+        h = _values_of(self.source, F.ravel()).reshape(F.shape)[()]
+        return h, 1 - h
+
+    def __repr__(self) -> str:
+        return f"rule {self.name}"
+
+
+RuleLike = str | Rule | Callable[[Any], Any]
+
+HK = Rule("hk", _WEIGHT.default)
+
+
+def rule(rule: RuleLike, jumps: ArrayLike = (), **constants: float) -> Rule:
+    r"""A shrinkage rule :math:`b\,h(F)`, where :math:`F` is the squared t statistic of :math:`b`.
+
+    ===================== ============================================== =====================
+    Name                  :math:`h(F)`                                   Constant
+    ===================== ============================================== =====================
+    ``"ols"``             :math:`1`
+    ``"hk"``              :math:`F/(a+F)`, the paper's rule              ``weight`` a = 1
+    ``"hemmerle"``        :math:`1/2+\sqrt{1/4-a/F}` if real, else 0     ``weight`` a = 1
+    ``"almost_unbiased"`` :math:`1-a^2/(a+F)^2`                          ``weight`` a = 1
+    ``"garrote"``         :math:`\max(0, 1-d^2/F)`                       ``threshold`` d = 1
+    ``"soft"``            :math:`\max(0, 1-d/\sqrt F)`                   ``threshold`` d = 1
+    ``"pretest"``         1 if the F test rejects, else 0                ``level`` = 0.05
+    ===================== ============================================== =====================
+
+    Parameters
+    ----------
+    rule
+        One of those names, or your own function of :math:`F`, with values from -1e6 to 1e6. One that
+        takes arrays is faster than one that takes single numbers.
+    jumps
+        Values of :math:`F` where your function jumps or bends. Others are found by search, which can
+        miss only a spike narrower than 0.1% of :math:`F`: name both its ends.
+    **constants
+        ``weight`` from 1e-6 to 1e6, ``threshold`` from 0.001 to 1000, or ``level`` from 1e-6 to 0.999.
+
+    Examples
+    --------
+    >>> import grrnb
+    >>> grrnb.rule("soft", threshold=2).factor([1, 16], nu=10)
+    array([0. , 0.5])
+    >>> keep_if_t_exceeds_2 = grrnb.rule(lambda F: F > 4, jumps=[4])
+    >>> round(grrnb.risk(1, 10, keep_if_t_exceeds_2).efficiency, 2)
+    190.0
+    """
+    points = tuple(np.unique(in_range("jumps", jumps, 0, LARGEST_F)).tolist())
+    if len(points) > MAX_JUMPS:
+        raise ValueError(f"jumps may hold at most {MAX_JUMPS} values, not {len(points)}")
+    if callable(rule) and not constants:
+        return Rule(rule, declared_jumps=points)
+    if callable(rule) or (isinstance(rule, Rule) and constants):
+        raise ValueError(f"{', '.join(constants)} can be set only for a rule that is given by its name")
+    if not isinstance(rule, Rule) and not (isinstance(rule, str) and rule in _FAMILIES):
+        raise ValueError(f"rule must be one of {', '.join(RULE_NAMES)} or a function of F, not {rule!r:.60}")
+    if points:
+        raise ValueError("jumps can be set only for a rule that is given as a function")
+    return rule if isinstance(rule, Rule) else _built_in(rule, constants)
+
+
+def _built_in(name: str, constants: dict[str, float]) -> Rule:
+    constant = _FAMILIES[name].constant
+    allowed = {constant.name} if constant else set()
+    if unknown := sorted(constants.keys() - allowed):
+        raise ValueError(f"rule {name} takes {''.join(allowed) or 'no constant'}, not {', '.join(unknown)}")
+    if constant is None:
+        return Rule(name)
+    value = constants.get(constant.name, constant.default)
+    return Rule(name, one_number(constant.name, value, constant.low, constant.high))
+
+
+def _checked(F: ArrayLike, nu: float) -> tuple[Floats, float]:
+    return in_range("F", F, 0, np.inf), one_number("nu", nu, 1, np.inf)
+
+
+def _values_of(function: Callable[[Any], Any], F: Floats) -> Floats:
+    """A user's function at each F, refused unless every value is a moderate real number."""
+    with np.errstate(all="ignore"):  # np.where computes the branch that it discards
+        try:
+            h = np.asarray(function(F.copy()))
+        except (TypeError, ValueError):
+            h = np.empty(())
+        if h.shape != F.shape:  # written for one number at a time, with `if`, `max` or `math`
+            h = np.array([_value_of(function, one) for one in F])
+    if h.shape != F.shape or h.dtype.kind not in "biuf":
+        raise ValueError("rule must return one real number for each F")
+    if not (allowed := np.abs(h) <= MAX_FACTOR).all():
+        at = allowed.argmin()
+        raise ValueError(
+            f"rule must return numbers from {-MAX_FACTOR:g} to {MAX_FACTOR:g}, "
+            f"but gives {h[at]:g} at F = {F[at]:.6g}"
+        )
+    return h.astype(float)
+
+
+def _value_of(function: Callable[[Any], Any], F: float) -> Any:
+    try:
+        return function(F)
+    except (ArithmeticError, TypeError, ValueError) as error:
+        raise ValueError(f"rule must be a function of F alone, but fails at F = {F:.6g}: {error}") from error
