@@ -1,38 +1,91 @@
 """Reduce any number of rows to one small triangle that holds all their sums of squares and products."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import lapack
+from numpy.typing import NDArray
+from scipy.linalg import blas, lapack
 
 from grrnb.theory.arguments import Floats
 
 BLOCK_CELLS = 2**16  # a block of rows that stays in the processor's cache
+WIDE = 200  # from this many columns, the shortcuts for large matrices repay their checks
+PANEL = 32  # leading columns of a wide block, which take the common factors out of the rest
+HARMLESS_VIF = 16  # up to here, forming X'X costs no more accuracy than a QR decomposition does
 
 
 @dataclass(frozen=True)
 class Triangle:
-    """The factor R of the QR decomposition of the `n` rows of [1, X - shift, y - shift]."""
+    """The factor `R` of the QR decomposition of `n` rows of [1, X - shift, y - shift].
+
+    The shift is a rough mean, and the column of ones takes out the rest, so centring needs no pass of
+    its own. Without an intercept, both are zero.
+    """
 
     R: Floats
     shift: Floats
-    n: int
+    intercept: bool
+    n: int = 0
+
+    @classmethod
+    def empty(cls, X: Floats, y: Floats, intercept: bool) -> "Triangle":
+        """A triangle that is ready for rows of `X` and `y`."""
+        n, p = X.shape
+        shift = np.zeros(p + 1)
+        if intercept:
+            sample = slice(None, None, max(1, n // 256))
+            shift[:p], shift[p] = X[sample].mean(axis=0), y[sample].mean()
+        R = np.zeros((p + 2, p + 2), order="F")
+        R[0, 0] = not intercept  # keeps the idle column of zeros from taking a row of the data
+        return cls(R, shift, intercept)
+
+    def with_rows(self, X: Floats, y: Floats, rows: NDArray[np.intp] | None = None) -> "Triangle":
+        """Add `rows` (all, by default) a block at a time, so that X is never copied whole."""
+        count, p = len(X if rows is None else rows), X.shape[1]
+        R, step = self.R.copy(order="F"), max(BLOCK_CELLS // p, 8 * p)
+        for start in range(0, count, step):
+            part = slice(start, start + step) if rows is None else rows[start : start + step]
+            block = np.empty((min(step, count - start), p + 2), order="F")
+            block[:, 0] = self.intercept
+            np.subtract(X[part].T, self.shift[:p, None], out=block.T[1:-1])
+            np.subtract(y[part], self.shift[p], out=block[:, -1])
+            if p < WIDE or len(block) < p + 2:
+                R = _stack(R, block)
+            else:
+                R = _stack(R, _wide_triangle(block), is_triangle=True) if R.any() else _wide_triangle(block)
+        return replace(self, R=R, n=self.n + count)
 
 
-def reduce_rows(X: Floats, y: Floats, intercept: bool) -> Triangle:
-    """Take the rows a block at a time, so that X is read once and never copied whole."""
-    n, p = X.shape
-    sample = slice(None, None, max(1, n // 256))
-    shift = np.append(X[sample].mean(axis=0), y[sample].mean()) if intercept else np.zeros(p + 1)
-    R = np.zeros((p + 2, p + 2), order="F")
-    step = max(BLOCK_CELLS // p, 1024)
-    for start in range(0, n, step):
-        rows = slice(start, start + step)
-        block = np.empty((min(step, n - start), p + 2), order="F")
-        block[:, 0] = intercept
-        np.subtract(X[rows], shift[:p], out=block[:, 1:-1])
-        np.subtract(y[rows], shift[p], out=block[:, -1])
-        R = lapack.dtpqrt(0, min(p + 2, 16), R, block, overwrite_a=True, overwrite_b=True)[0]
-    if not intercept:
-        R[0, 0] = 1
-    return Triangle(R, shift, n)
+def _stack(R: Floats, block: Floats, is_triangle: bool = False) -> Floats:
+    """The triangle of `R` with `block` below it; both are overwritten."""
+    width = min(len(R), 8 if len(R) < WIDE else PANEL)
+    return lapack.dtpqrt(is_triangle * len(R), width, R, block, overwrite_a=True, overwrite_b=True)[0]
+
+
+def _wide_triangle(block: Floats) -> Floats:
+    """Reflect the leading columns out of the rest, which are then often tame enough for Cholesky."""
+    R = np.zeros((block.shape[1],) * 2, order="F")
+    panel, reflectors, _ = lapack.dgeqrt(PANEL, block[:, :PANEL], overwrite_a=True)
+    rest = lapack.dgemqrt(panel, reflectors, block[:, PANEL:], trans="T", overwrite_c=True)[0]
+    R[:PANEL, :PANEL], R[:PANEL, PANEL:] = np.triu(panel[:PANEL]), rest[:PANEL]
+    rest[:PANEL] = 0
+    X, y = rest[:, :-1], rest[:, -1]
+    # A few columns are tried first, so that little is wasted where the shortcut is unsafe.
+    if _safe_cholesky(X[:, :PANEL]) is None or (factor := _safe_cholesky(X)) is None:
+        R[PANEL:, PANEL:] = np.triu(lapack.dgeqrt(2 * PANEL, rest, overwrite_a=True)[0][: rest.shape[1]])
+        return R
+    R[PANEL:-1, PANEL:-1] = factor
+    R[PANEL:-1, -1] = blas.dtrsv(factor, blas.dgemv(1, X, y, trans=1), trans=1)
+    R[-1, -1] = blas.dnrm2(y - blas.dgemv(1, X, blas.dtrsv(factor, R[PANEL:-1, -1])))
+    return R
+
+
+def _safe_cholesky(X: Floats) -> Floats | None:
+    """The Cholesky factor of X'X, or None if the columns are collinear enough for it to lose digits."""
+    products = blas.dsyrk(1, X, trans=1)
+    factor, failed = lapack.dpotrf(products)
+    if failed:
+        return None
+    inverse = lapack.dtrtri(factor)[0]
+    vifs = np.einsum("ij,ij->i", inverse, inverse) * products.diagonal()
+    return factor if vifs.max() <= HARMLESS_VIF else None
