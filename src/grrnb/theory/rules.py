@@ -109,11 +109,11 @@ class Rule:
 
     def factor(self, F: ArrayLike, nu: float) -> Floats:
         """:math:`h(F)`, the share of the least-squares estimate that is kept."""
-        return self.parts(*_checked(F, nu))[0]
+        return self._checked_parts(F, nu)[0]
 
     def shrinkage(self, F: ArrayLike, nu: float) -> Floats:
         """:math:`1 - h(F)`, to full relative precision for the built-in rules."""
-        return self.parts(*_checked(F, nu))[1]
+        return self._checked_parts(F, nu)[1]
 
     def jumps(self, nu: float) -> tuple[float, ...]:
         """The values of :math:`F` where :math:`h` is known to jump or bend."""
@@ -126,10 +126,16 @@ class Rule:
         F = np.clip(F, SMALLEST_F, LARGEST_F)
         if isinstance(self.source, str):
             family = _FAMILIES[self.source]
-            h, rest = family.formula(F / family.scale(self.constant, nu))
-            return h[()], rest
-        h = _values_of(self.source, F.ravel()).reshape(F.shape)[()]
+            return family.formula(F / family.scale(self.constant, nu))
+        h = _values_of(self.source, F.ravel()).reshape(F.shape)
         return h, 1 - h
+
+    def _checked_parts(self, F: ArrayLike, nu: float) -> Parts:
+        F = in_range("F", F, 0, np.inf)
+        h, rest = self.parts(F, one_number("nu", nu, 1, np.inf))
+        if (ends := (F == 0) | np.isinf(F)).any():  # what the clipping leaves of a limit of 0
+            h, rest = (np.where(ends & (np.abs(part) < 1e-40), 0.0, part) for part in (h, rest))
+        return h[()], rest[()]
 
     def __repr__(self) -> str:
         return f"rule {self.name}"
@@ -198,10 +204,6 @@ def _built_in(name: str, constants: dict[str, float]) -> Rule:
         return Rule(name)
     value = constants.get(constant.name, constant.default)
     return Rule(name, one_number(constant.name, value, constant.low, constant.high))
-
-
-def _checked(F: ArrayLike, nu: float) -> tuple[Floats, float]:
-    return in_range("F", F, 0, np.inf), one_number("nu", nu, 1, np.inf)
 
 
 def _values_of(function: Callable[[Any], Any], F: Floats) -> Floats:
