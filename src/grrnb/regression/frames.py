@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from grrnb.regression import kinds
+from grrnb.regression.cells import tidy
 from grrnb.regression.columns import Data, Encoder, Term, numbered
 from grrnb.regression.names import Names, listing, position, positions, quoted
 from grrnb.theory.arguments import Floats
 
-MAX_LEVELS = 1000
 MAX_INDICATOR_CELLS = 200_000_000
 
 
@@ -23,14 +23,17 @@ def prepare_frame(
     frame, names = _as_frame(X)
     if not frame.size:
         raise ValueError(f"X must have rows and columns, but has shape {frame.shape}")
-    inside = [position(y, names, "response")] if isinstance(y, str) else []
+    notes = list(frame.attrs.get("notes", ()))
+    try:
+        inside = [position(y, names, "response")] if isinstance(y, str) else []
+    except ValueError as error:  # another sheet or header row may be the cause
+        raise ValueError(" ".join([f"{error}.", *notes])) from None
     response = frame.iloc[:, inside[0]].rename(names[inside[0]]) if inside else _response(y, frame, X)
     chosen, forced = positions(predictors, names, "predictors"), positions(categorical, names, "categorical")
     if set(inside) & {*chosen, *forced}:
         raise ValueError(f"{quoted(response.name)} is the response, so it cannot also be a predictor")
     unwanted = {*inside, *positions(drop, names, "drop")}
 
-    notes = list(frame.attrs.get("notes", ()))
     values = kinds.numbers(response.name, response)
     gaps = {response.name: _gaps(response.name, values, frame.index)}
     columns = {}
@@ -132,13 +135,13 @@ def _read(name: str, column: pd.Series, kind: str) -> tuple[Term, Floats]:
     if kind != kinds.CATEGORIES:
         return term, _read_numbers(term, column)
     codes, levels = kinds.factorize(name, column)
-    if len(levels) > MAX_LEVELS:
+    if len(levels) > kinds.MAX_LEVELS:
         raise ValueError(
-            f"column {quoted(name)} has {len(levels):,} categories, and the limit is {MAX_LEVELS:,}: "
+            f"column {quoted(name)} has {len(levels):,} categories, and the limit is {kinds.MAX_LEVELS:,}: "
             "group them, or name the column in `drop`"
         )
     if isinstance(column.dtype, pd.CategoricalDtype):
-        order = [level for level in dict.fromkeys(map(kinds.label, column.cat.categories)) if level]
+        order = [level for level in dict.fromkeys(map(tidy, column.cat.categories)) if level]
     else:
         order = sorted(levels, key=float if column.dtype.kind in "iuf" else None)
     return term._replace(levels=tuple(order)), _places(codes, levels, order)

@@ -1,12 +1,12 @@
 """Decide what a column holds: numbers, categories, dates, or nothing that a regression can use."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from grrnb.regression.cells import tidy
 from grrnb.regression.names import quoted
 from grrnb.theory.arguments import Floats
 
@@ -15,7 +15,8 @@ NUMBERS, CATEGORIES = "numbers", "categories"
 DATES, IDS, REMARKS = "it holds dates or times", "it holds names or ids", "it holds text in few rows"
 UNNAMED, EMPTY = "it has no name, like a row index", "it is empty"
 
-SAMPLE = 2000  # distinct values that are enough to tell a column's kind
+MAX_LEVELS = 1000
+SAMPLE = 4000  # rows that are enough to tell a column's kind
 FEW = 12  # levels such as "1st" or "5 mg" up to which they are categories, not measurements
 
 _MONTH = (
@@ -76,18 +77,18 @@ def _kind_by_name(name: str, column: pd.Series) -> str:
 
 
 def _kind_of_text(name: str, column: pd.Series, chosen: bool) -> str:
-    codes, levels = factorize(name, column)
+    codes, levels = factorize(name, spread(column))
     if not levels:
-        return EMPTY
+        return EMPTY if len(codes) == len(column) else REMARKS
     counts = np.bincount(codes[codes >= 0])
-    filled, sample, weights = counts.sum(), levels[:SAMPLE], counts[:SAMPLE]
+    filled, sample, weights = counts.sum(), levels[:500], counts[:500]
 
     def most(pattern: re.Pattern[str]) -> bool:
         return 2 * weights[[bool(pattern.fullmatch(level[:80])) for level in sample]].sum() >= weights.sum()
 
     if most(DATE):
         return DATES
-    distinct = len(levels) > max(2, filled / 2)
+    distinct = len(levels) > min(max(2, filled / 2), MAX_LEVELS)
     if not chosen and distinct and _is_id(name):
         return IDS
     numeric = sum(bool(_DIGITS.fullmatch(level[:80])) for level in sample)
@@ -97,7 +98,14 @@ def _kind_of_text(name: str, column: pd.Series, chosen: bool) -> str:
         return NUMBERS  # so that "12 kg" is reported, not left out as a name
     if chosen:
         return CATEGORIES
-    return IDS if distinct else REMARKS if 2 * filled < len(column) else CATEGORIES
+    return IDS if distinct else REMARKS if 2 * filled < len(codes) else CATEGORIES
+
+
+def spread(column: pd.Series) -> pd.Series:
+    """Return a short column whole, and of a long one a fixed sample from all over it."""
+    if len(column) <= SAMPLE:
+        return column
+    return column.iloc[np.sort(np.random.default_rng(0).choice(len(column), SAMPLE, replace=False))]
 
 
 def factorize(name: str, column: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -106,15 +114,8 @@ def factorize(name: str, column: pd.Series) -> tuple[np.ndarray, list[str]]:
         codes, values = pd.factorize(column)
     except TypeError:
         raise ValueError(f"column {quoted(name)} must hold one number or word in each row") from None
-    merged, levels = pd.factorize(np.array([label(value) or None for value in values.tolist()], dtype=object))
+    merged, levels = pd.factorize(np.array([tidy(value) or None for value in values.tolist()], dtype=object))
     return np.append(merged, -1)[codes], levels.tolist()
-
-
-def label(value: Any) -> str:
-    """Return a category's name, the same for 4, 4.0 and " 4"."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return str(value).strip()
 
 
 def numbers(name: str, column: pd.Series) -> Floats:

@@ -1,15 +1,16 @@
 """Find columns by name, and list names and rows in messages."""
 
 import difflib
-import re
 from collections.abc import Iterable, Sequence
+
+from grrnb.regression.cells import tidy
 
 Names = str | Iterable[str] | None
 
 
 def folded(name: object) -> str:
     """Return a name without the letter case and spacing that people vary."""
-    return re.sub(r"[\s_]+", " ", str(name)).strip().casefold()
+    return tidy(str(name).replace("_", " ")).casefold()
 
 
 def listing(items: Sequence[object], most: int = 10) -> str:

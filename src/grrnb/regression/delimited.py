@@ -1,0 +1,184 @@
+"""Open a CSV or TSV file: chardet finds its encoding, CleverCSV its delimiter, and pandas parses it."""
+
+import csv
+import io
+import re
+import warnings
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from grrnb.regression import cells
+from grrnb.regression.layout import HEAD_ROWS, Rows
+
+MAX_CELLS = 100_000_000
+MAX_COLUMNS = 16_384
+HEAD_CHARACTERS = 4_000_000
+
+# Short files cannot tell one-byte encodings apart, so the only one on offer is the commonest.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_DELIMITERS = ",;\t|"
+_SPELT = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+class Delimited:
+    """A text file's dialect and first rows, from which `body` reads the rest."""
+
+    def __init__(self, path: Path, encoding: str | None, delimiter: str | None) -> None:
+        self.path, self.notes = path, []
+        self.lines, unusual = _scan(path)
+        self.encoding = encoding or _encoding(unusual)
+        if not encoding and self.encoding == "cp1252":
+            self.notes.append("The text was read as Windows-1252. If names look wrong, set `encoding`.")
+        self.head = self._head()
+        self.delimiter = _checked(delimiter) if delimiter else _delimiter(self.head)
+
+    def _head(self) -> str:
+        try:
+            with self.path.open(encoding=self.encoding) as file:
+                text = file.read(HEAD_CHARACTERS)
+        except LookupError:
+            raise ValueError(f"encoding must be a name like utf-8 or cp1252, not {self.encoding!r}") from None
+        except UnicodeError:
+            raise self._undecodable() from None
+        self.is_whole = len(text) < HEAD_CHARACTERS
+        if not self.is_whole and not (text := text.rpartition("\n")[0]):
+            raise ValueError(f"row 1 is longer than the limit of {HEAD_CHARACTERS:,} characters")
+        return text.removeprefix("\ufeff").replace("\0", "")
+
+    def _undecodable(self) -> ValueError:
+        return ValueError(f"the text is not all {self.encoding}: set `encoding`, or save the file as UTF-8")
+
+    def rows(self, count: int) -> Rows:
+        """Return up to `count` opening rows as tidy text, each as long as it is in the file."""
+        reader = csv.reader(io.StringIO(self.head), delimiter=self.delimiter, skipinitialspace=True)
+        rows = []
+        try:
+            for row in islice(reader, count):
+                _check_size(self.lines, len(row))
+                rows.append([cells.tidy(cell) for cell in row])
+        except csv.Error:
+            raise _open_quote(len(rows) + 1) from None
+        return rows
+
+    def body(self, start: int, width: int, decimal: str | None) -> pd.DataFrame:
+        """Return every row after the first `start`. With no `decimal` mark, fractions stay text."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # mixed columns are settled later
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            try:
+                frame = pd.read_csv(
+                    self.path.absolute(),
+                    sep=self.delimiter,
+                    encoding=self.encoding,
+                    compression=None,
+                    skiprows=start,
+                    names=range(width),
+                    index_col=False,
+                    skip_blank_lines=False,  # so that rows keep their numbers
+                    skipinitialspace=True,
+                    decimal=decimal or "\x01",
+                    na_values=cells.MISSING,
+                    keep_default_na=False,
+                )
+            except UnicodeError:
+                raise self._undecodable() from None
+            except (pd.errors.ParserError, pd.errors.ParserWarning, OverflowError) as error:
+                raise self._explained(str(error), width) from None
+        self._check_quotes(frame, start)
+        return frame
+
+    def _explained(self, message: str, width: int) -> ValueError:
+        if found := re.search(r"in line (\d+), saw (\d+)", message):
+            return self.too_long(int(found[1]), int(found[2]), width)
+        if found := re.search(r"inside string starting at row (\d+)", message):
+            return _open_quote(int(found[1]) + 1)
+        return ValueError(
+            f"the rows cannot be split at {self.delimiter!r} ({message.strip()}): set `delimiter`"
+        )
+
+    def too_long(self, row: int, length: int, width: int) -> ValueError:
+        """Return the error for a row with more cells than the header."""
+        return ValueError(
+            f"row {row} has {length} cells, but the header has {width}. Put quotes round any cell that "
+            f"holds {self.delimiter!r}, or set `delimiter` or `header`"
+        )
+
+    def _check_quotes(self, frame: pd.DataFrame, start: int) -> None:
+        """Two stray quotation marks would silently make one cell of all the rows between them."""
+        if start + len(frame) > self.lines or frame.shape[1] < 2 or self.delimiter == " ":
+            return
+        for _, column in frame.select_dtypes(exclude=["number", "bool"]).items():
+            for place, cell in enumerate(column.tolist()):
+                if isinstance(cell, str) and cell.count(self.delimiter) >= frame.shape[1] - 1:
+                    first, *others = cell.splitlines()
+                    if (
+                        others
+                        and self.delimiter in first
+                        and any(map(cells.number, first.split(self.delimiter)[1:]))
+                    ):
+                        raise _open_quote(start + place + 1)
+
+
+def _open_quote(row: int) -> ValueError:
+    return ValueError(f'row {row} opens a quotation mark (") that it does not close')
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise ValueError(
+            f"the file has about {rows:,} rows of {columns:,} cells, and the limits are "
+            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells"
+        )
+
+
+def _scan(path: Path) -> tuple[int, bytes]:
+    """Count the line ends before the last line, and return the first block that is not plain ASCII."""
+    lines, unusual = 0, b""
+    with path.open("rb") as file:
+        while block := file.read(1 << 18):
+            end = b"\n" if b"\n" in block else b"\r"
+            lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(end)))
+            if not unusual and (not block.isascii() or b"\0" in block):
+                unusual = block + file.peek(4)[:4]
+            ended = block.endswith(end)
+            _check_size(lines, 1)
+    return (lines - ended if lines else 0), unusual
+
+
+def _encoding(sample: bytes) -> str:
+    if not sample:
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS, compat_names=False)
+    if not found["encoding"]:
+        raise ValueError("this is not a CSV, TSV or xlsx file. If it is text, set `encoding`")
+    return found["encoding"]
+
+
+def _checked(delimiter: str) -> str:
+    delimiter = _SPELT.get(delimiter, delimiter)
+    if not (isinstance(delimiter, str) and re.fullmatch(r'[^\w"\r\n\0.\x7f-\U0010ffff]', delimiter)):
+        raise ValueError(f"delimiter must be one punctuation mark, 'tab' or 'space', not {delimiter!r:.60}")
+    return delimiter
+
+
+def _delimiter(head: str) -> str:
+    if declared := re.match(r'"?sep=(.)"?\n', head):
+        return _checked(declared[1])
+    lines = [line for line in head.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()]
+    # A delimiter is in most lines, which rules out the punctuation of titles and remarks.
+    common = [mark for mark in _DELIMITERS if 2 * sum(mark in line for line in lines) > len(lines)]
+    common = common or [mark for mark in _DELIMITERS if any(mark in line for line in lines)]
+    if len(common) < 2:
+        return common[0] if common else " " if all(" " in line.strip() for line in lines) else ","
+    from clevercsv import Detector
+
+    sample = "\n".join(line[:2000] for line in lines[:40])
+    dialect = Detector().detect(sample, delimiters=common)
+    if dialect is None or dialect.delimiter not in common:
+        raise ValueError(f"the cells could be separated by {' or '.join(map(repr, common))}: set `delimiter`")
+    return dialect.delimiter

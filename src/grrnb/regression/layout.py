@@ -1,0 +1,174 @@
+"""Find the table among a file's rows: titles and units above it, totals and footnotes below."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from statistics import median_high
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from grrnb.regression import cells
+from grrnb.regression.columns import numbered
+from grrnb.regression.names import listing, quoted
+
+HEAD_ROWS = 100  # the header is looked for among this many rows
+FOOT_ROWS = 20
+
+TOTAL = re.compile(r"(.* )?(sub-?)?totals?( .*)?:?|(summe?|gesamt|totale|totaal|mean|average|avg):?", re.I)
+
+Rows = list[list[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table's column names ("" for none), and the number of rows before its data."""
+
+    names: list[str]
+    top: int  # the place of the header among the rows
+    start: int
+    notes: list[str]
+
+
+def find_layout(rows: Rows, header: int | None) -> Layout:
+    """Return the layout of a file that opens with `rows` of tidy text, all of one length."""
+    if header == 0:
+        return Layout(list(numbered(len(rows[0])).source), 0, 0, [])
+    if header is not None and not (header <= len(rows) and any(rows[header - 1])):
+        raise ValueError(f"header must be the row that holds the column names, but row {header} is empty")
+    body = [row for row in rows[header or 0 :] if any(row)][:HEAD_ROWS]
+    numeric = numeric_columns(body)
+    top = header_row(rows, numeric) if header is None else header - 1
+    names, start, notes = rows[top], top + 1, []
+    if header is None and any(map(any, rows[:top])):
+        notes.append(f"Row {start} was taken as the header, and the text above it was skipped.")
+        if sum(map(bool, rows[top - 1])) > 1:  # a name merged over two header rows is in the upper one
+            names = [name or above for name, above in zip(names, rows[top - 1], strict=True)]
+    below = rows[start] if start < len(rows) else []
+    if below and len(numeric) > 1 and _words(below, numeric) and not any(map(_is_number, below)):
+        start += 1
+        notes.append(f"Row {start} was skipped: it holds units or other text, and no number.")
+    return Layout(names, top, start, notes)
+
+
+def numeric_columns(rows: Rows) -> list[int]:
+    """Return the columns that hold mostly numbers, judged on the later of these non-blank rows."""
+    later = rows[len(rows) // 2 :][:10] + rows[1:][-3:]
+    filled = [[cell for cell in column if not cells.is_gap(cell)] for column in zip(*later, strict=True)]
+    return [
+        j for j, column in enumerate(filled) if column and 2 * sum(map(_is_number, column)) >= len(column)
+    ]
+
+
+def header_row(rows: Rows, numeric: list[int]) -> int:
+    """Return the place of the first wide row that names the most columns of numbers."""
+    widths = [sum(map(bool, row)) for row in rows[:HEAD_ROWS]]
+    if not any(widths):
+        raise ValueError(
+            f"the file is empty, or its first {HEAD_ROWS} rows are: name a later one in `header`"
+        )
+    usual = median_high([width for width in widths if width > 1] or [1])
+    wide = [
+        i for i, width in enumerate(widths) if 2 * width > usual or (width == 1 and _corner(rows[i], usual))
+    ]
+    words: dict[int, int] = {}
+    for i in wide:
+        words[i] = _words(rows[i], numeric)
+        if words[i] == 0 and words.get(i - 1) == 0:
+            break
+    top = max(words, key=lambda i: (words[i], widths[i]) if words[i] else (0, 0))
+    # Years and the 0, 1, 2 of an unlabelled array are names; other numbers are data.
+    labels = [rows[top][j] for j in numeric if rows[top][j]]
+    if labels and not words[top] and not _are_consecutive(labels):
+        raise ValueError(
+            f"row {top + 1} holds numbers where column names should be: set `header` to the row of the "
+            "names, or to 0 to call the columns x1, x2, ..."
+        )
+    return top
+
+
+def _corner(row: list[str], usual: int) -> bool:
+    """Whether a row with one cell is the header of two columns whose first, an index, has no name."""
+    return usual == 2 and len(row) == 2 and not row[0]
+
+
+def _are_consecutive(labels: list[str]) -> bool:
+    years = [int(label) for label in labels if re.fullmatch("[0-9]{1,4}", label)]
+    return len(years) == len(labels) > 1 and set(np.diff(years)) == {1}
+
+
+def _is_number(text: str) -> bool:
+    return cells.number(text) is not None
+
+
+def _words(row: list[str], columns: list[int]) -> int:
+    return sum(not cells.is_gap(row[j]) and not _is_number(row[j]) for j in columns)
+
+
+def distinct_names(names: list[str], notes: list[str]) -> list[str]:
+    """Name blank headers as pandas does, and number repeated ones."""
+    seen: Counter[str] = Counter()
+    taken, result = set(names), []
+    for j, name in enumerate(names):
+        new = name = name or f"Unnamed: {j}"
+        while new in seen or (new != name and new in taken):
+            seen[name] += 1
+            new = f"{name} ({seen[name]})"
+        seen[new] += 1
+        if new != name:
+            notes.append(f"Column {j + 1} repeats the name {quoted(name)}, so it is called {quoted(new)}.")
+        result.append(new)
+    return result
+
+
+def without_footer(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Drop the footnotes and labelled totals that follow the data."""
+    end = len(frame)
+    for row in frame.tail(FOOT_ROWS).to_numpy(dtype=object)[::-1]:
+        filled = {j: cells.tidy(cell) for j, cell in enumerate(row) if not pd.isna(cell) and cells.tidy(cell)}
+        if filled and (end == 1 or not _is_footer(filled, frame)):
+            break
+        end -= 1
+        if filled:
+            first = next(iter(filled.values()))
+            notes.append(f"Row {frame.index[end]} was left out as a total or footnote: {quoted(first)}.")
+    return frame.iloc[:end]
+
+
+def _is_footer(filled: dict[int, str], frame: pd.DataFrame) -> bool:
+    j, first = next(iter(filled.items()))
+    if _is_number(first) or cells.is_gap(first):
+        return False
+    if len(filled) == 1:
+        return j == 0 and frame.shape[1] > 1
+    # "Average" can also be a grade, and then other rows have it too.
+    return bool(TOTAL.fullmatch(first)) and int((frame.iloc[:, j] == first).sum()) <= 1
+
+
+def without_sums(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Drop an unlabelled last row that adds up the others, and point out totals among the rows."""
+    last = {name: column for name, column in frame.items() if _has_last_number(column)}
+    if len(frame) > 3 and len(last) > 1 and all(map(_ends_in_its_sum, last.values())):
+        notes.append(f"Row {frame.index[-1]} was left out: it is the sum of the rows above it.")
+        frame = frame.iloc[:-1]
+    for _, column in frame.head(10_000).select_dtypes(exclude=["number", "bool", "datetime"]).items():
+        labels = [
+            v for v in column.unique() if isinstance(v, str) and "total" in v.lower() and TOTAL.fullmatch(v)
+        ]
+        if labels:
+            rows = listing(column.index[column.isin(labels)].tolist())
+            notes.append(
+                f"These rows are labelled as totals, but were kept; delete them if they are: {rows}."
+            )
+    return frame
+
+
+def _has_last_number(column: Any) -> bool:
+    return column.dtype.kind in "if" and np.isfinite(column.iloc[-1]) and column.iloc[-1] != 0
+
+
+def _ends_in_its_sum(column: Any) -> bool:
+    values = column.to_numpy(dtype=float)
+    with np.errstate(all="ignore"):
+        return bool(abs(np.nansum(values[:-1]) / values[-1] - 1) < 1e-4)
