@@ -1,0 +1,161 @@
+"""Plots of the paper's estimator, and of what the paper printed about it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import TwoSlopeNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from grrnb.display.prose import number
+from grrnb.display.style import COLOURS, figure, log_axis
+from grrnb.paper import NUS, THETAS
+from grrnb.paper.printed import printed_tables
+from grrnb.theory.arguments import Floats
+from grrnb.theory.landmarks import break_even, worst_case
+from grrnb.theory.risk import risk
+from grrnb.theory.series import term_weights
+
+THETA_LABEL = "Signal strength θ"
+LABELS = {"relative_bias": "Relative bias", "relative_mse": "Relative MSE", "efficiency": "Efficiency η (%)"}
+MAX_CURVES = 8
+_MARKERS = "osD^vP"
+
+
+def _printed(quantity: str, nu: float) -> Floats:
+    cells = printed_tables().query("source == 'E0' and quantity == @quantity and nu == @nu")
+    return cells.sort_values("theta")["value"].to_numpy()
+
+
+def _theta_range(thetas: Sequence[float]) -> Floats:
+    """From 0.01 to 100, widened to hold the given values as far as a log axis usefully can."""
+    positive = [theta for theta in thetas if theta >= 1e-6]
+    wide = np.geomspace(min([0.01, *positive]), max([100, *positive]), 120)
+    return np.union1d(wide, np.geomspace(0.1, 30, 60))
+
+
+def _least_squares_line(ax: Axes) -> None:
+    ax.axhline(100, color=COLOURS["grey"], linewidth=1, linestyle="-", zorder=0)
+
+
+def printed_against_true(nu: float) -> Figure:
+    """One column of the paper's Table 2.3 beside the exact efficiency."""
+    fig, ax = figure()
+    theta = np.geomspace(THETAS[0], THETAS[-1], 120)
+    ax.plot(theta, risk(theta, nu).efficiency, label="True")
+    ax.plot(THETAS, _printed("efficiency", nu), marker="o", label="Printed in the paper")
+    _least_squares_line(ax)
+    ax.annotate("least squares", (THETAS[0], 100), (0, 4), textcoords="offset points", color=COLOURS["grey"])
+    log_axis(ax, "x")
+    log_axis(ax, "y")
+    ax.set(xlabel=THETA_LABEL, ylabel="MSE, % of least squares", title=f"ν = {number(nu)}")
+    ax.legend(loc="upper left")
+    return fig
+
+
+def redrawn(quantity: str) -> Figure:
+    """The paper's own rows of one table, above the true curves on the same axes."""
+    fig, (top, bottom) = figure(2, sharex=True, sharey=True)
+    theta = np.geomspace(THETAS[0], THETAS[-1], 100)
+    for nu, marker in zip(NUS, _MARKERS, strict=True):
+        top.plot(THETAS, _printed(quantity, nu), marker=marker, markersize=4, label=f"ν = {nu}")
+        bottom.plot(theta, getattr(risk(theta, nu), quantity))
+    log_axis(bottom, "x")
+    if quantity == "relative_mse":
+        log_axis(bottom, "y")
+    top.set(title="Printed", ylabel=LABELS[quantity])
+    bottom.set(title="True", ylabel=LABELS[quantity], xlabel=THETA_LABEL)
+    fig.legend(loc="outside lower center", ncols=3, handlelength=3)
+    return fig
+
+
+def variance_and_bias(theta: float, nu: float) -> Figure:
+    """The efficiency as the sum of a variance and a squared bias, with one point marked."""
+    fig, ax = figure()
+    grid = _theta_range([theta])
+    found = risk(grid, nu)
+    squared_bias = 200 * grid * found.relative_bias**2
+    ax.plot(grid, found.efficiency, label="Their sum, η")
+    ax.plot(grid, found.efficiency - squared_bias, label="Variance")
+    ax.plot(grid, squared_bias, label="Squared bias")
+    if theta >= grid[0]:
+        ax.plot(theta, risk(theta, nu).efficiency, "ko", label=f"θ = {number(theta)}")
+    _least_squares_line(ax)
+    log_axis(ax)
+    ax.set(xlabel=THETA_LABEL, ylabel="% of least-squares variance", title=f"ν = {number(nu)}")
+    ax.legend(loc="center right")
+    return fig
+
+
+def efficiency_curves(thetas: Sequence[float], nus: Sequence[float]) -> Figure:
+    """Efficiency against θ for up to eight of `nus`, with the break-even and worst points."""
+    fig, ax = figure(height=4.2)
+    grid, distinct = _theta_range(thetas), np.unique(nus)
+    shown = distinct[np.unique(np.linspace(0, distinct.size - 1, MAX_CURVES).round().astype(int))]
+    for nu in shown:
+        ax.plot(grid, risk(grid, nu).efficiency, linewidth=1.6, label=f"ν = {number(nu)}")
+    worst = [worst_case(nu) for nu in shown]
+    ax.plot([break_even(nu) for nu in shown], [100] * shown.size, "ko", mfc="white", label="Break-even")
+    ax.plot([w.theta for w in worst], [w.efficiency for w in worst], "k^", label="Worst case")
+    _least_squares_line(ax)
+    log_axis(ax)
+    ax.set(xlabel=THETA_LABEL, ylabel=LABELS["efficiency"])
+    fig.legend(loc="outside lower center", ncols=4, columnspacing=1)
+    return fig
+
+
+def plane(thetas: Sequence[float], nus: Sequence[float]) -> Figure:
+    """Contours of the efficiency over θ and ν, with a dot at each point of the grid."""
+    fig, ax = figure(height=4.2)
+    grid, height = _theta_range(thetas), np.linspace(0, 1, 40)  # height is 1 − 1/√ν, so ∞ fits
+    with np.errstate(divide="ignore"):
+        efficiency = risk(grid, 1 / (1 - height[:, None]) ** 2).efficiency
+    levels = [45, 50, 60, 70, 80, 90, 100, 105, 110, 115, 120, 125, 130]
+    bands = ax.contourf(grid, height, efficiency, levels, cmap="RdBu_r", norm=TwoSlopeNorm(100, 30, 140))
+    ax.contour(grid, height, efficiency, [100], colors="black", linestyles="-")
+    dots = np.meshgrid(np.unique(thetas).clip(grid[0]), 1 - np.unique(nus) ** -0.5)
+    ax.plot(
+        *map(np.ravel, dots),
+        "ko",
+        markersize=4,
+        mec="white",
+        mew=0.6,
+        clip_on=False,
+        rasterized=dots[0].size > 999,
+    )
+    ticks = np.array([1, 2, 5, 10, 50, np.inf])
+    log_axis(ax)
+    ax.set_yticks(1 - ticks**-0.5, [number(tick) for tick in ticks])
+    ax.set(xlabel=THETA_LABEL, ylabel="Degrees of freedom ν")
+    fig.colorbar(bands, label=LABELS["efficiency"], ticks=[50, 70, 90, 100, 110, 120, 130])
+    return fig
+
+
+def search_map(matches: Floats) -> Figure:
+    """How many printed cells each cut-off reproduces; `matches` is indexed [j_max − 1, r_max]."""
+    fig, ax = figure(height=4.2)
+    rows, columns = matches.shape
+    image = ax.imshow(matches, origin="lower", extent=(-0.5, columns - 0.5, 0.5, rows + 0.5), cmap="Blues")
+    j, r = np.unravel_index(matches.argmax(), matches.shape)
+    ax.annotate(f"{matches.max()} cells", (r + 0.5, j + 1.5), (r + 4, j + 6), arrowprops={"arrowstyle": "->"})
+    ax.set(xlabel="Last r", ylabel="Last j", xticks=range(0, columns, 5), yticks=range(5, rows + 1, 5))
+    fig.colorbar(image, label="Printed cells reproduced")
+    return fig
+
+
+def lost_terms(theta: float, nu: float, j_max: int, r_max: int) -> Figure:
+    """Where the terms of the series carry their weight, and the corner that a cut-off keeps."""
+    fig, ax = figure()
+    rows = int(max(theta + 4 * np.sqrt(theta) + 3, 13))
+    columns = int(max((nu - 1) * (theta + 4 * np.sqrt(theta + 1) + 3), 25))
+    weights = term_weights(theta, nu, rows, columns)
+    extent = (-0.5, columns + 0.5, 0.5, rows + 0.5)
+    image = ax.imshow(weights, origin="lower", extent=extent, aspect="auto", cmap="Blues")
+    size = min(r_max, columns) + 1, min(j_max, rows)
+    kept = Rectangle((-0.5, 0.5), *size, fill=False, color=COLOURS["vermilion"], linewidth=2.5, clip_on=False)
+    ax.legend([ax.add_patch(kept)], ["Terms kept"], loc="upper right", frameon=True)
+    ax.set(xlabel="Inner index r", ylabel="Outer index j", title=f"θ = {number(theta)}, ν = {number(nu)}")
+    ax.locator_params(integer=True)
+    fig.colorbar(image, label="Weight of the term")
+    return fig

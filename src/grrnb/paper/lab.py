@@ -1,0 +1,34 @@
+"""A table with one planted mistake, for students to find."""
+
+import numpy as np
+import pandas as pd
+
+from grrnb.theory.arguments import whole_number
+from grrnb.theory.risk import risk
+from grrnb.theory.series import series
+
+
+def faulty_table(seed: int) -> pd.DataFrame:
+    """Bias and efficiency of the paper's estimator, computed with one mistake that ``seed`` chooses.
+
+    Examples
+    --------
+    >>> import grrnb
+    >>> list(grrnb.faulty_table(seed=1).columns)
+    ['theta', 'nu', 'relative_bias', 'efficiency']
+    """
+    generator = np.random.default_rng(whole_number("seed", seed, 0, 2**64 - 1))
+    thetas = np.round(np.array([0.1, 1, 4, 20]) * generator.uniform(0.7, 1.4, 4), 2)
+    theta, nu = (axis.ravel() for axis in np.meshgrid(thetas, [1, 4, 15], indexing="ij"))
+    kind, size = generator.integers(4), int(generator.integers(2, 10))
+    if kind == 0:
+        found = series(theta, nu, r_max=20 * size)
+    elif kind == 1:
+        found = risk(theta / 2, nu)
+    elif kind == 2:
+        found = risk(theta, nu + size)
+    else:
+        found = risk(theta, nu)
+    efficiency = found.efficiency - (kind == 3) * 200 * theta * found.relative_bias**2
+    columns = {"relative_bias": found.relative_bias.round(5), "efficiency": efficiency.round(3)}
+    return pd.DataFrame({"theta": theta, "nu": nu, **columns})

@@ -1,0 +1,72 @@
+"""The risk of a rule for one coefficient, by drawing z and c."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grrnb.theory import rules
+from grrnb.theory.arguments import MAX_DRAWS, Floats, theta_and_nu, whole_number
+from grrnb.theory.result import Risk, relative_mse
+
+BLOCK = 2**14  # draws held at once
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SimulatedRisk(Risk):
+    """A :class:`Risk` with the standard error of each field, named by adding ``_se``."""
+
+    relative_bias_se: Any
+    relative_mse_se: Any
+    efficiency_se: Any
+
+
+def simulate(
+    theta: ArrayLike, nu: ArrayLike, rule: rules.RuleLike = "hk", draws: int = 100_000, seed: int = 0
+) -> SimulatedRisk:
+    r"""Estimate what :func:`grrnb.risk` computes, with standard errors.
+
+    Each draw is :math:`z \sim N(\sqrt{2\theta}, 1)` and :math:`c \sim \chi^2_\nu/\nu`, and the estimate
+    is :math:`z\,h(z^2/c)`. Every point starts from the same ``seed``, so its result does not depend on
+    the other points, and the errors of different points are correlated.
+
+    Examples
+    --------
+    >>> import grrnb
+    >>> found = grrnb.simulate(1, 10, draws=200_000, seed=1)
+    >>> abs(found.efficiency - grrnb.risk(1, 10).efficiency) < 3 * found.efficiency_se
+    True
+    """
+    thetas, nus = theta_and_nu(theta, nu)
+    chosen = rules.rule(rule)
+    draws = whole_number("draws", draws, 2, MAX_DRAWS // max(thetas.size, 1))
+    seed = whole_number("seed", seed, 0, 2**64 - 1)
+    found = np.empty((4, *thetas.shape))
+    for at in np.ndindex(thetas.shape):
+        found[:, *at] = _means_and_errors(float(thetas[at]), float(nus[at]), chosen, draws, seed)
+    bias, efficiency, bias_se, efficiency_se = found
+    return SimulatedRisk.of(
+        thetas, bias, efficiency, bias_se, relative_mse(thetas, efficiency_se), efficiency_se
+    )
+
+
+def _means_and_errors(theta: float, nu: float, rule: rules.Rule, draws: int, seed: int) -> Floats:
+    generator = np.random.default_rng(seed)
+    tau = np.sqrt(2 * theta)
+    total, squares, centre = np.zeros(2), np.zeros(2), np.zeros((2, 1))
+    for start in range(0, draws, BLOCK):
+        noise = generator.standard_normal(min(BLOCK, draws - start))
+        c = 1.0 if np.isinf(nu) else generator.chisquare(nu, noise.size) / nu
+        z = tau + noise
+        with np.errstate(divide="ignore"):
+            pull = z * rule.shrinkage(z * z / c, nu)
+        # The bias is −E[pull]. At τ = 0 its ratio to τ is its slope there, −E[z·pull].
+        values = np.array([-pull / tau if tau else -z * pull, 100 * (noise - pull) ** 2])
+        if start == 0:
+            centre = values.mean(axis=1, keepdims=True)  # keeps the variance free of cancellation
+        values -= centre
+        total += values.sum(axis=1)
+        squares += np.einsum("ij,ij->i", values, values)
+    variance = np.maximum(squares - total**2 / draws, 0) / (draws - 1)
+    return np.concatenate([centre[:, 0] + total / draws, np.sqrt(variance / draws)])

@@ -1,0 +1,94 @@
+import csv
+import io
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+import grrnb
+from grrnb.cli import main
+from grrnb.display import figure, number, paper_tables, prose, table
+
+NAMES = ["<b>", "$x_1$", "=1+1", "a|b", "[x](y)", r"50% & \more", "*θ*"]
+AWKWARD = table(pd.DataFrame({"name": NAMES, "<i>": -np.arange(7) / 3}), caption="a < b", formats=".2f")
+
+
+def test_text_stays_text_in_html_and_markdown():
+    markdown = MarkdownIt("commonmark").enable("table").render(AWKWARD.to_markdown())
+    for page in AWKWARD.to_html(), markdown:
+        assert pd.read_html(io.StringIO(page))[0]["name"].tolist() == NAMES
+
+
+def test_csv_keeps_every_digit_and_holds_no_formula():
+    rows = list(csv.reader(io.StringIO(AWKWARD.to_csv())))
+    assert rows[3] == ["'=1+1", repr(-2 / 3)]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles_with_no_package(tmp_path):
+    tables = (
+        AWKWARD,
+        paper_tables.beside_printed("efficiency"),
+        paper_tables.on_grid("relative_mse", [0], [np.inf]),
+    )
+    body = "\n".join(one.to_latex() for one in tables)
+    (tmp_path / "t.tex").write_text(
+        rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}", "utf-8"
+    )
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, input=b""
+    )
+    assert done.returncode == 0, done.stdout[-800:]
+
+
+def test_glued_text_is_not_markup():
+    for name in NAMES:
+        page = MarkdownIt().renderInline(prose.fill("{glue:text}`key`", {"key": name}))
+        assert pd.read_html(io.StringIO(f"<table><tr><td>{page}</td></tr></table>"))[0].iloc[0, 0] == name
+
+
+def test_marks_sit_on_the_wrong_cells():
+    shown = paper_tables.beside_printed("relative_mse")
+    marked = {(shown.rows[i][0], shown.rows[i][1], shown.headings[j]) for i, j in shown.marked}
+    wrong = grrnb.audit().query("quantity == 'relative_mse' and verdict == 'wrong'")
+    assert marked == {(row.theta, row.source, f"ν = {row.nu}") for row in wrong.itertuples()}
+    assert shown.to_html().count("†") == len(wrong)
+
+
+def test_a_figure_gives_the_same_bytes_twice():
+    def drawn():
+        fig, ax = figure()
+        ax.plot([0, 1])
+        return fig._repr_mimebundle_()
+
+    assert drawn() == drawn()
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [(np.int64(5), "5"), (1e-7, "1e−07"), (-np.inf, "−∞"), (-0.0, "0")]
+)
+def test_numbers_read_naturally(value, text):
+    assert number(value) == text
+
+
+def test_table_command_prints_the_exact_values(capsys):
+    assert (
+        main(["table", "--theta", "0,2", "5", "--nu", "[1, inf]", "--rule", "soft", "--format", "csv"]) == 0
+    )
+    found = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert found[["theta", "nu"]].to_numpy().tolist() == [[t, n] for t in (0, 2, 5) for n in (1, np.inf)]
+    np.testing.assert_allclose(
+        found.efficiency, grrnb.risk(found.theta, found.nu, "soft").efficiency, rtol=1e-12
+    )
+    for kind in "text", "markdown", "latex":
+        assert main(["table", "--theta", "0", "--nu", "1", "--format", kind]) == 0
+        assert "62.5000" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("option", [["--nu", "0.5"], ["--theta", "nan"], ["--rule", "lasso"], ["--nu", ","]])
+def test_table_command_names_a_bad_option(option, capsys):
+    assert main(["table", *option]) == 1
+    assert option[0].strip("-") in capsys.readouterr().err
