@@ -1,0 +1,76 @@
+"""Turn a cross-validation into a recommendation."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from grrnb.regression.canonical import Canonical
+from grrnb.regression.collinearity import HIGH_VIF
+from grrnb.regression.names import listing
+from grrnb.regression.shrink import ONE_K_NAMES
+
+CLEAR = 2  # standard errors by which a change must differ from nothing
+WORTHWHILE = 1  # percent of the mean squared error
+LARGE = 10  # percent: a gain that is worth a mention even when it may be noise
+
+
+class Advice(NamedTuple):
+    recommended: str
+    verdict: str
+    reasons: tuple[str, ...]
+
+
+def advise(errors: pd.DataFrame, asked: str, collinear: tuple[str, ...], form: Canonical) -> Advice:
+    """Keep to least squares unless a rule predicts clearly better; then prefer one pooled k."""
+    if not form.rank:
+        return Advice("ols", "There is nothing to shrink.", ("No predictor varies.",))
+    if not form.s2:
+        return Advice(
+            "ols", "Use least squares.", ("It fits every row exactly, so there is no noise to tame.",)
+        )
+    if errors["change"].isna().all():
+        reason = "Holding out a row would leave nothing from which to estimate the error variance."
+        return Advice("ols", "There are too few rows to compare the rules.", (reason,))
+    recommended, verdict, reason = _choice(errors)
+    reasons = [reason]
+    if asked not in ("ols", recommended):
+        reasons.append(f"The rule that was fitted, {asked}, {_record(errors, asked)}.")
+    if not collinear:
+        reasons.append(f"No column has a VIF above {HIGH_VIF}, so collinearity is mild.")
+    else:
+        reasons.append(
+            f"This judges predictions only. The separate effects of {listing(collinear)} are blurred by "
+            f"collinearity (VIF above {HIGH_VIF}). Shrinking trades their variance for a bias that these "
+            "data can barely measure."
+        )
+    return Advice(recommended, verdict, tuple(reasons))
+
+
+def _choice(errors: pd.DataFrame) -> tuple[str, str, str]:
+    gains, noise = -errors["change"].round(9), errors["noise"]
+    clear = gains[(gains > CLEAR * noise) & (gains >= WORTHWHILE)]
+    if not clear.empty:
+        best, pooled = clear.idxmax(), clear[clear.index.isin(ONE_K_NAMES)]
+        if not pooled.empty and clear[best] - pooled.max() <= noise[best]:
+            best = pooled.idxmax()
+        verdict = f"Use one pooled k: the rule {best}." if best in ONE_K_NAMES else f"Use the rule {best}."
+        return str(best), verdict, f"It {_record(errors, best)}, which is more than twice the noise."
+    best = gains.idxmax()
+    if gains[best] >= LARGE:
+        reason = f"The best rule, {best}, {_record(errors, best)}: a gain that could be chance."
+        return "ols", "Keep to least squares, though shrinking may help.", reason
+    if gains[best] >= WORTHWHILE:
+        reason = f"The best rule, {best}, {_record(errors, best)}: a small gain that could be chance."
+    else:
+        reason = f"No rule lowers the mean squared error of prediction by even {WORTHWHILE}%."
+    return "ols", "Least squares is fine here.", reason
+
+
+def _record(errors: pd.DataFrame, rule: object) -> str:
+    change, noise = errors["change"][rule], errors["noise"][rule]
+    if abs(change) < 0.05:
+        return "predicts as well as least squares, to within 0.1%"
+    return (
+        f"has a mean squared error of prediction {abs(change):,.1f}% {'below' if change < 0 else 'above'} "
+        f"that of least squares (noise {noise:,.1f}%)"
+    )

@@ -1,0 +1,57 @@
+"""Print a result made of paragraphs and tables, in a terminal or a notebook."""
+
+from __future__ import annotations
+
+import textwrap
+from html import escape
+from typing import TYPE_CHECKING, TypeAlias
+
+from grrnb.regression.names import quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Section: TypeAlias = "str | pd.DataFrame"
+
+_NUMBER = "{:.6g}".format
+
+
+class Printed:
+    """Gives a result its text and HTML from one list of sections. Users' names stay plain text in both."""
+
+    def _sections(self) -> list[Section]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "\n\n".join(
+            textwrap.fill(_printable(part), 100, break_on_hyphens=False)
+            if isinstance(part, str)
+            else _text(part)
+            for part in self._sections()
+        )
+
+    def _repr_html_(self) -> str:
+        body = "".join(
+            f"<p>{escape(part)}</p>" if isinstance(part, str) else _html(part) for part in self._sections()
+        )
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def headline(response: str, rule: str, k: float | None, n: int) -> str:
+    chosen = "" if k is None or rule.startswith("k=") else f" (k = {k:.6g})"
+    return f"Fit of {quoted(response)} to {n:,} rows by the rule {rule}{chosen}."
+
+
+def _printable(cell: object) -> object:
+    """Control characters in a name would break a table's lines, or command the terminal."""
+    return "".join(c if c.isprintable() else " " for c in cell) if isinstance(cell, str) else cell
+
+
+def _text(frame: pd.DataFrame) -> str:
+    shown = frame.rename(index=_printable).map(_printable)
+    return shown.to_string(float_format=_NUMBER, na_rep="-", index_names=False)
+
+
+def _html(frame: pd.DataFrame) -> str:
+    table = frame.to_html(float_format=_NUMBER, na_rep="–", index_names=False, border=0, max_rows=100)
+    return f'<div style="overflow-x: auto" tabindex="0">{table}</div>'
