@@ -1,0 +1,164 @@
+"""The exact risk of a rule for a whole design, in the units of its columns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grrnb.regression.canonical import Canonical, canonical
+from grrnb.regression.shrink import FittingRule, fitting_rule
+from grrnb.theory import rules
+from grrnb.theory.arguments import Floats, in_range, one_number
+from grrnb.theory.design_pooled import pooled_moments
+from grrnb.theory.design_separate import separate_moments
+from grrnb.theory.fixed_k import Measures, fixed_k_risk
+from grrnb.theory.pooled import pooled_k
+
+LARGEST = 1e60  # of beta, sigma and 1/sigma
+MAX_TAU = 1e50  # fourth powers of it must not overflow
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class DesignRisk(Measures):
+    r"""How far the estimated slopes fall from the true ones, on average.
+
+    Attributes
+    ----------
+    bias, mse
+        :math:`E[\hat\beta-\beta]` and the matrix :math:`E[(\hat\beta-\beta)(\hat\beta-\beta)']`.
+    total_mse, efficiency
+        The trace of that matrix, and the same as a percentage of that of least squares. Above 100 is
+        worse. Both depend on the units of the columns.
+    prediction_risk, prediction_efficiency
+        :math:`E\|X(\hat\beta-\beta)\|^2`, with ``X`` centred if there is an intercept, and the same as a
+        percentage of that of least squares, which is :math:`\sigma^2` times the rank.
+    """
+
+    bias: Floats
+    mse: Floats
+    total_mse: float
+    efficiency: float
+    prediction_risk: float
+    prediction_efficiency: float
+
+    @property
+    def root_mse(self) -> Floats:
+        """The root mean squared error of each slope."""
+        return np.sqrt(self.mse.diagonal())
+
+
+def design_risk(
+    X: ArrayLike,
+    beta: ArrayLike,
+    sigma: float,
+    rule: rules.RuleLike | float = "hk",
+    intercept: bool = True,
+    scale: bool = True,
+) -> DesignRisk:
+    r"""Exact bias and MSE matrix of the slopes that :func:`grrnb.fit` finds when :math:`y = X\beta + u`.
+
+    The errors are independent and normal. An estimated k is treated as the random quantity that it is.
+
+    Parameters
+    ----------
+    X, beta, sigma
+        The design, the true slopes in its units, and the standard deviation of the errors. A dictionary
+        or series of slopes is matched to the columns of a data frame by name. If columns are exactly
+        dependent, the part of ``beta`` that no data can show counts as bias.
+    rule
+        ``"hkb"`` for one pooled :math:`\hat k = ps^2/\sum b_j^2`, ``"lw"`` for
+        :math:`\hat k = ps^2/\sum\lambda_jb_j^2`, a number for a fixed k, or any rule that
+        :func:`grrnb.rule` knows, applied to each canonical component.
+    intercept, scale
+        As in :func:`grrnb.canonical`.
+
+    Examples
+    --------
+    >>> import grrnb
+    >>> X = grrnb.collinear_design(30, 4, rho=0.95, seed=1)
+    >>> [round(grrnb.design_risk(X, [1, 1, 1, 1], 1, rule).efficiency) for rule in ("ols", "hk", "lw")]
+    [100, 48, 65]
+    """
+    return canonical_risk(*true_model(X, beta, sigma, intercept, scale), rule)
+
+
+def true_model(
+    X: Any, beta: Any, sigma: float, intercept: bool, scale: bool
+) -> tuple[Canonical, Floats, float]:
+    """Check a design, its true slopes and its noise, and put the design in canonical form."""
+    if hasattr(X, "columns") and hasattr(beta, "keys"):
+        if set(beta.keys()) == set(X.columns):
+            beta = [beta[name] for name in X.columns]
+        elif list(beta.keys()) != list(range(len(beta))):
+            raise ValueError(f"beta must be named like the columns of X, not {list(beta.keys())!r:.80}")
+    slopes = np.atleast_1d(in_range("beta", beta, -LARGEST, LARGEST))
+    sigma = one_number("sigma", sigma, 1 / LARGEST, LARGEST)
+    form = canonical(X, intercept=intercept, scale=scale)
+    if slopes.shape != form.scales.shape:
+        raise ValueError(
+            f"beta must hold one slope for each of the {len(form.scales)} columns of X, "
+            f"not shape {slopes.shape}"
+        )
+    return form, slopes, sigma
+
+
+def design_rule(rule: rules.RuleLike | float) -> FittingRule:
+    """Check a rule that is to be applied to a whole design."""
+    if (chosen := fitting_rule(rule)) == "gcv":
+        raise ValueError("rule may be any that fit takes except gcv, whose k has no formula")
+    return chosen
+
+
+def canonical_risk(form: Canonical, beta: Floats, sigma: float, rule: rules.RuleLike | float) -> DesignRisk:
+    """:func:`design_risk` for a design that is already in canonical form. Here `sigma` may be 0."""
+    along_axes = form.axes.T @ (beta * form.scales)
+    bias, covariance = canonical_moments(form, along_axes, sigma, design_rule(rule))
+    prediction = float(form.eigenvalues @ (covariance.diagonal() + bias**2))
+    to_slopes = form.axes / form.scales[:, None]
+    bias = to_slopes @ bias - _unseen(form, beta)
+    mse = to_slopes @ covariance @ to_slopes.T
+    mse = (mse + mse.T) / 2 + np.outer(bias, bias)
+    return DesignRisk(bias, mse, *beside_least_squares(form, beta, sigma, mse.trace(), prediction))
+
+
+def beside_least_squares(
+    form: Canonical, beta: Floats, sigma: float, total: float, prediction: float
+) -> tuple[float, float, float, float]:
+    """A total MSE and a prediction risk, each followed by its percentage of that of least squares."""
+    variances = sigma**2 * (form.axes**2 @ (1 / form.eigenvalues)) / form.scales**2
+    least_total = np.sum(variances + _unseen(form, beta) ** 2)
+    return total, _percent(total, least_total), prediction, _percent(prediction, form.rank * sigma**2)
+
+
+def _percent(value: float, whole: float) -> float:
+    # The last digits are dropped so that rounding cannot rank least squares above or below itself.
+    return float(f"{100 * (value / whole):.13g}") if whole else 100.0
+
+
+def _unseen(form: Canonical, beta: Floats) -> Floats:
+    """The part of the slopes that lies along no axis, so that every estimate of it is 0."""
+    if form.rank == len(beta):
+        return np.zeros(len(beta))
+    return beta - form.axes @ (form.axes.T @ (beta * form.scales)) / form.scales
+
+
+def canonical_moments(
+    form: Canonical, beta: Floats, sigma: float, rule: FittingRule
+) -> tuple[Floats, Floats]:
+    """Bias and covariance matrix along the axes, whose true coefficients are `beta`. `sigma` may be 0."""
+    if rule == rules.rule("ols") or not form.rank:
+        rule = 0.0
+    if isinstance(rule, rules.Rule) and not sigma:
+        return -beta * rule.shrinkage(np.inf, form.nu), np.zeros((form.rank, form.rank))
+    if not isinstance(rule, rules.Rule) and (isinstance(rule, float) or not sigma):  # k is not random
+        fixed = fixed_k_risk(form.eigenvalues, beta, sigma, pooled_k(rule, form.eigenvalues, beta, 0))
+        return fixed.bias, np.diag(fixed.variance)
+    errors = sigma / np.sqrt(form.eigenvalues)
+    if (abs(beta) > MAX_TAU * errors).any():
+        raise ValueError(f"beta may lie at most {MAX_TAU:g} standard errors from 0: sigma is too small")
+    if isinstance(rule, rules.Rule):
+        bias, covariance = separate_moments(rule, beta / errors, form.nu)
+    else:
+        bias, covariance = pooled_moments(str(rule), form.eigenvalues, beta / errors, form.nu)
+    return errors * bias, errors[:, None] * covariance * errors
