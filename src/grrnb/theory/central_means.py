@@ -94,7 +94,9 @@ def _integrals(rule: Rule, nu: float, m: Floats, edges: Floats) -> Floats:
             density = np.exp(-_fall(x, m[index], nu))
             h, rest = rule.parts(m[index] * np.exp(x), nu)
             for total, values in zip(sums, (1, rest, rest * rest, h * h), strict=True):
-                total[index[0] : index[-1] + 1] += np.bincount(index - index[0], WEIGHTS @ (density * values) * half)
+                total[index[0] : index[-1] + 1] += np.bincount(
+                    index - index[0], WEIGHTS @ (density * values) * half
+                )
     return sums[1:] / sums[0]
 
 

@@ -63,7 +63,12 @@ def _probes(rule: Rule, nu: float, low: float, high: float, weight: Callable[[Fl
 
 
 def _rough(
-    rule: Rule, nu: float, left: Floats, right: Floats, weight: Callable[[Floats], Floats], probes: Floats | None
+    rule: Rule,
+    nu: float,
+    left: Floats,
+    right: Floats,
+    weight: Callable[[Floats], Floats],
+    probes: Floats | None,
 ) -> NDArray[np.bool_]:
     """Which panels must be halved."""
     width = np.log(right / left)
@@ -80,6 +85,8 @@ def _rough(
         for panel in np.flatnonzero(~rough):
             at, wanted = probes[:, slice(*probes[0].searchsorted(F[[0, -1], panel]))]
             if at.size:
-                fitted = chebyshev.chebval(2 * np.log(at / left[panel]) / width[panel] - 1, coefficients[:, panel])
+                fitted = chebyshev.chebval(
+                    2 * np.log(at / left[panel]) / width[panel] - 1, coefficients[:, panel]
+                )
                 rough[panel] = np.abs(fitted - wanted).max() > 30 * allowed[panel]
     return rough & (width > 4 * EPS)

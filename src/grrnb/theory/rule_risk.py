@@ -18,8 +18,9 @@ from grrnb.theory.rules import Rule
 
 # Summands vary on the scale √θ, so every (√θ/2.2)-th term gives the whole sum to rounding error.
 STRIDES_PER_SD = 2.2
-TERMS, TERMS_BELOW = 108, 48  # 11 standard deviations on each side, at the shortest stride
-WINDOW_STEP = 8  # strides between one window of terms and the next
+EVERY_TERM_BELOW = 40  # a θ under which the sum is too near j = 0 for that
+TERMS, TERMS_BELOW = 112, 44  # 10 standard deviations on each side, at the shortest stride
+WINDOW_STEP = 16  # strides between one window of terms and the next
 CACHE_BLOCK = 256
 MEMORY_BLOCK = 2**13
 
@@ -38,6 +39,7 @@ def bias_and_efficiency(theta: Floats, nu: Floats, rule: Rule) -> tuple[Floats, 
 def _curve(theta: Floats, nu: float, rule: Rule) -> tuple[Floats, Floats]:
     # Strides are powers of two and windows start at round numbers, so that nearby θ share their terms.
     stride = 2 ** np.floor(np.log2(np.maximum(np.sqrt(theta) / STRIDES_PER_SD, 1)))
+    stride[theta < EVERY_TERM_BELOW] = 1
     centres = np.floor(theta / (WINDOW_STEP * stride)) * (WINDOW_STEP * stride)
     windows, window = np.unique(centres + 1j * stride, return_inverse=True)
     centre, stride = windows.real[:, None], windows.imag[:, None]
@@ -48,7 +50,9 @@ def _curve(theta: Floats, nu: float, rule: Rule) -> tuple[Floats, Floats]:
     # j − θ has mean 0, so taking a constant from g changes nothing but the rounding error.
     offset = j - centre
     moved = g - g[offset == 0][:, None]
-    summands = np.stack([np.ones_like(j), g, moved, offset * moved, (1 + 2 * j) * g_squared, (1 + 2 * j) * h_squared], axis=-1)
+    summands = np.stack(
+        [np.ones_like(j), g, moved, offset * moved, (1 + 2 * j) * g_squared, (1 + 2 * j) * h_squared], axis=-1
+    )
     base = np.maximum(centre, 1)
     log_weight, tilt = _log_poisson(j, base), _log_ratio(theta, base[window, 0])
     sums = np.empty((theta.size, 1, summands.shape[-1]))
@@ -66,13 +70,17 @@ def _curve(theta: Floats, nu: float, rule: Rule) -> tuple[Floats, Floats]:
 
 
 def _log_ratio(theta: Floats, base: Floats) -> Floats:
-    return np.where(theta < 1, np.log(np.maximum(theta, 1e-300)), np.log1p(np.maximum(theta - base, 0) / base))
+    return np.where(
+        theta < 1, np.log(np.maximum(theta, 1e-300)), np.log1p(np.maximum(theta - base, 0) / base)
+    )
 
 
 def _log_poisson(j: Floats, mean: Floats) -> Floats:
     """Log Poisson probabilities. Stirling's series keeps terms of size j log j from cancelling."""
     large = np.maximum(j, 40)
-    series = np.log(2 * np.pi * large) / 2 + np.polyval([-1 / 1680, 1 / 1260, -1 / 360, 1 / 12], large**-2) / large
+    series = (
+        np.log(2 * np.pi * large) / 2 + np.polyval([-1 / 1680, 1 / 1260, -1 / 360, 1 / 12], large**-2) / large
+    )
     small = np.minimum(j, 40)
     remainder = np.where(j < 40, gammaln(small + 1) - xlogy(small, small) + small, series)
     return j - mean - xlog1py(j, (j - mean) / mean) - remainder
