@@ -30,9 +30,33 @@ latex:
     targetname: book.tex
 
 sphinx:
-  extra_extensions: [grrnb.book.site]
   config:
+    # Jupyter Book's own list, less those that call on other hosts. Add your extensions here.
+    extensions:
+      - myst_nb
+      - jupyter_book
+      - sphinx_book_theme
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_togglebutton
+      - sphinxcontrib.bibtex
+      - grrnb.book.site
     language: en
     myst_heading_anchors: 3
     bibtex_reference_style: author_year
     bibtex_default_style: plain
+    exercise_style: solution_follow_exercise
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    nb_merge_streams: true
+    numfig_format: {figure: "Figure %s"}
+    html_use_index: false
+    html_domain_indices: false
+    # The API reference
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    autodoc_mock_imports: [sklearn]
+    napoleon_google_docstring: false
+    napoleon_use_ivar: true
+    toc_object_entries: false

@@ -1,9 +1,22 @@
-"""The Sphinx extension that makes the book's pages."""
+"""The Sphinx extension that gives the book its pages and its PDF. `_config.yml` names it."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+    from sphinx.util.typing import ExtensionMetadata
+
+_LIBRARIES = ("sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_proof", "sphinx_exercise")
+_PARTS = ("theme", "mathjax", "figures", "buttons", "latex")
 
 
-def setup(app: Any) -> dict[str, bool]:
-    for extension in ("sphinx_proof", "sphinx_exercise", "sphinx-mathjax-offline"):
-        app.setup_extension(extension)
+def setup(app: Sphinx) -> ExtensionMetadata:
+    from importlib import import_module
+
+    for library in _LIBRARIES:
+        app.setup_extension(library)
+    for part in _PARTS:
+        import_module(f"{__name__}.{part}").connect(app)
     return {"parallel_read_safe": True, "parallel_write_safe": True}
