@@ -31,11 +31,12 @@ latex:
 
 sphinx:
   config:
-    # Jupyter Book's own list, less those that call on other hosts. Add your extensions here.
+    # Jupyter Book's own list, less Thebe and Intersphinx, which call on other hosts. Add yours here.
     extensions:
       - myst_nb
       - jupyter_book
       - sphinx_book_theme
+      - sphinx_comments
       - sphinx_copybutton
       - sphinx_design
       - sphinx_external_toc
