@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 import grrnb
@@ -19,7 +20,7 @@ AWKWARD = table(pd.DataFrame({"name": NAMES, "<i>": -np.arange(7) / 3}), caption
 def test_text_stays_text_in_html_and_markdown():
     markdown = MarkdownIt("commonmark").enable("table").render(AWKWARD.to_markdown())
     for page in AWKWARD.to_html(), markdown:
-        assert pd.read_html(io.StringIO(page))[0]["name"].tolist() == NAMES
+        assert [row.td.text for row in BeautifulSoup(page, "html.parser").select("tbody tr")] == NAMES
 
 
 def test_csv_keeps_every_digit_and_holds_no_formula():
@@ -47,7 +48,7 @@ def test_latex_compiles_with_no_package(tmp_path):
 def test_glued_text_is_not_markup():
     for name in NAMES:
         page = MarkdownIt().renderInline(prose.fill("{glue:text}`key`", {"key": name}))
-        assert pd.read_html(io.StringIO(f"<table><tr><td>{page}</td></tr></table>"))[0].iloc[0, 0] == name
+        assert BeautifulSoup(page, "html.parser").text == name
 
 
 def test_marks_sit_on_the_wrong_cells():

@@ -123,7 +123,5 @@ def test_bad_arguments_are_named(theta, nu, named):
 
 
 def test_needs_nothing_heavier_than_numpy():
-    script = (
-        "import sys, grrnb; grrnb.risk(1, 10); print({'scipy', 'pandas', 'matplotlib'} & set(sys.modules))"
-    )
+    script = "import sys, grrnb; grrnb.risk(1, 10); print({'scipy', 'pandas', 'matplotlib'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

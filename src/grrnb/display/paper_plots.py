@@ -6,16 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import TwoSlopeNorm
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
 
 from grrnb.display.prose import number
 from grrnb.display.style import COLOURS, figure, log_axis
-from grrnb.paper import NUS, THETAS
+from grrnb.paper import NUS, THETAS, nearest
 from grrnb.paper.printed import printed_tables
 from grrnb.theory.arguments import Floats
 from grrnb.theory.landmarks import break_even, worst_case
 from grrnb.theory.risk import risk
-from grrnb.theory.series import term_weights
 
 THETA_LABEL = "Signal strength θ"
 LABELS = {"relative_bias": "Relative bias", "relative_mse": "Relative MSE", "efficiency": "Efficiency η (%)"}
@@ -40,7 +38,8 @@ def _least_squares_line(ax: Axes) -> None:
 
 
 def printed_against_true(nu: float) -> Figure:
-    """One column of the paper's Table 2.3 beside the exact efficiency."""
+    """The column of the paper's Table 2.3 that is nearest to `nu`, beside the exact efficiency."""
+    nu = nearest(nu, NUS)
     fig, ax = figure()
     theta = np.geomspace(THETAS[0], THETAS[-1], 120)
     ax.plot(theta, risk(theta, nu).efficiency, label="True")
@@ -129,33 +128,4 @@ def plane(thetas: Sequence[float], nus: Sequence[float]) -> Figure:
     ax.set_yticks(1 - ticks**-0.5, [number(tick) for tick in ticks])
     ax.set(xlabel=THETA_LABEL, ylabel="Degrees of freedom ν")
     fig.colorbar(bands, label=LABELS["efficiency"], ticks=[50, 70, 90, 100, 110, 120, 130])
-    return fig
-
-
-def search_map(matches: Floats) -> Figure:
-    """How many printed cells each cut-off reproduces; `matches` is indexed [j_max − 1, r_max]."""
-    fig, ax = figure(height=4.2)
-    rows, columns = matches.shape
-    image = ax.imshow(matches, origin="lower", extent=(-0.5, columns - 0.5, 0.5, rows + 0.5), cmap="Blues")
-    j, r = np.unravel_index(matches.argmax(), matches.shape)
-    ax.annotate(f"{matches.max()} cells", (r + 0.5, j + 1.5), (r + 4, j + 6), arrowprops={"arrowstyle": "->"})
-    ax.set(xlabel="Last r", ylabel="Last j", xticks=range(0, columns, 5), yticks=range(5, rows + 1, 5))
-    fig.colorbar(image, label="Printed cells reproduced")
-    return fig
-
-
-def lost_terms(theta: float, nu: float, j_max: int, r_max: int) -> Figure:
-    """Where the terms of the series carry their weight, and the corner that a cut-off keeps."""
-    fig, ax = figure()
-    rows = int(max(theta + 4 * np.sqrt(theta) + 3, 13))
-    columns = int(max((nu - 1) * (theta + 4 * np.sqrt(theta + 1) + 3), 25))
-    weights = term_weights(theta, nu, rows, columns)
-    extent = (-0.5, columns + 0.5, 0.5, rows + 0.5)
-    image = ax.imshow(weights, origin="lower", extent=extent, aspect="auto", cmap="Blues")
-    size = min(r_max, columns) + 1, min(j_max, rows)
-    kept = Rectangle((-0.5, 0.5), *size, fill=False, color=COLOURS["vermilion"], linewidth=2.5, clip_on=False)
-    ax.legend([ax.add_patch(kept)], ["Terms kept"], loc="upper right", frameon=True)
-    ax.set(xlabel="Inner index r", ylabel="Outer index j", title=f"θ = {number(theta)}, ν = {number(nu)}")
-    ax.locator_params(integer=True)
-    fig.colorbar(image, label="Weight of the term")
     return fig
