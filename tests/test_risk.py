@@ -115,7 +115,8 @@ def test_broadcasts_and_is_read_only():
 @pytest.mark.parametrize(
     ("theta", "nu", "named"),
     [(-1, 5, "theta"), (np.nan, 5, "theta"), (1e13, 5, "theta"), ("1", 5, "theta"), (1j, 5, "theta"),
-     (None, 5, "theta"), (1, 0.5, "nu"), (1, np.nan, "nu"), (1, [3, 0], "nu"), ([1, 2], [1, 2, 3], "broadcast")],
+     (None, 5, "theta"), (1, 0.5, "nu"), (1, np.nan, "nu"), (1, [3, 0], "nu"),
+     ([1, 2], [1, 2, 3], "broadcast")],
 )  # fmt: skip
 def test_bad_arguments_are_named(theta, nu, named):
     with pytest.raises(ValueError, match=named):

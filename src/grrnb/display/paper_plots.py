@@ -75,7 +75,7 @@ def variance_and_bias(theta: float, nu: float) -> Figure:
     grid = _theta_range([theta])
     found = risk(grid, nu)
     squared_bias = 200 * grid * found.relative_bias**2
-    ax.plot(grid, found.efficiency, label="Their sum, η")
+    ax.plot(grid, found.efficiency, label="Total, η")
     ax.plot(grid, found.efficiency - squared_bias, label="Variance")
     ax.plot(grid, squared_bias, label="Squared bias")
     if theta >= grid[0]:
