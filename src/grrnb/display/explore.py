@@ -12,7 +12,7 @@ from grrnb.display.prose import number
 from grrnb.theory.arguments import Floats, theta_and_nu
 
 _THETA = "signal strength θ"
-_NUS = (1, 2, 3, 5, 10, 20, 50, math.inf)
+_NUS = (1, 2, 5, 10, 20, 50, math.inf)
 _THETAS = (0, 0.05, 0.2, 0.5, 1, 2, 3, 5, 8, 12)
 _RULE_STYLES = {
     "hk": ("blue", "solid"),
@@ -101,7 +101,7 @@ def distribution(theta: float, nu: float) -> Explorer:
     laws = [[grrnb.distribution(stop, other) for other in nus.stops] for stop in thetas.stops]
     tau = np.sqrt(2 * np.c_[thetas.stops])[..., None]
     shift = np.where(tau > 6, tau - 2.5, 0)  # the window follows a signal that would leave it
-    side = np.linspace(0.05, 1, 56) ** 2  # points crowd in on the pole at 0
+    side = np.linspace(0.002, 1, 61) ** 2  # points crowd in on the pole at 0
     x = shift + np.concatenate([-3.5 * side[::-2], 8.5 * side])
     density = [[law.pdf(points[0]) for law in row] for points, row in zip(x, laws, strict=True)]
     exact = grrnb.risk(np.c_[thetas.stops], nus.stops)
@@ -113,7 +113,7 @@ def distribution(theta: float, nu: float) -> Explorer:
     window = Axis("estimate, in standard errors of least squares", shift + [-3.5, 8.5])
     coverage = [[100 * law.coverage() for law in row] for row in laws]
     return Explorer(
-        instruction="Move θ up from 0, at any ν, and watch the spike drain away as the coverage recovers.",
+        instruction="Move θ and ν, and watch the spike at zero and the interval's true coverage.",
         description="Density of the shrunken estimate beside the normal density of least squares. Shrinkage "
         "piles probability into a spike at zero, which fades as the signal grows.",
         sliders=[thetas, nus],
