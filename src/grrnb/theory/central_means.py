@@ -47,7 +47,9 @@ def central_means(rule: Rule, nu: float, m: Floats) -> Floats:
             scaled = _integrals(rule, nu, sample, edges) * _units(sample)
             coefficients = rule_mesh.TO_COEFFICIENTS @ scaled.T
             if (rule_mesh.unresolved(coefficients) <= TOLERANCE * np.abs(scaled).min(axis=1).clip(1)).all():
-                means[:, run] = chebyshev.chebval(2 * log_m / log_m[-1] - 1, coefficients) / _units(m[run])
+                fitted = chebyshev.chebval(2 * log_m / log_m[-1] - 1, coefficients) / _units(m[run])
+                # Rounding must not give a vanishing mean the wrong sign.
+                means[:, run] = fitted.clip(np.where(scaled.min(axis=1) < 0, -np.inf, 0)[:, None])
             else:
                 runs += np.split(run, [log_m.searchsorted(log_m[-1] / 2)])
     rest = np.concatenate(short)

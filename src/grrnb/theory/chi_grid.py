@@ -36,6 +36,6 @@ def variance_ratios(nu: float, depth: float, step: float, above: float = 0) -> t
     c, mass = beyond(0)
     total = mass.sum()
     if (start := np.sqrt(nu * above)) > max(low, 0):
-        c, mass = beyond(start)
+        c, mass = beyond(min(start, high))
     kept = mass > total * np.exp(-depth)
     return c[kept], mass[kept] / total

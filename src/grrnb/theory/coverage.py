@@ -21,7 +21,8 @@ def fixed_k_coverage(tau: float, nu: float, level: float) -> float:
     if tau == 0:
         return level
     t = np.sqrt(critical_f(1 - level, nu))
-    c, mass = variance_ratios(nu, DEPTH, STEP)
+    # Where t√c passes τ the lower root turns a corner, whose width in log c is about t^(−2/3).
+    c, mass = variance_ratios(nu, DEPTH, STEP * np.clip(3 * t ** (-2 / 3), 0.01, 1))
     reach = t * np.sqrt(c)
     covered = mass @ (ndtr(_positive_root(tau, c, reach)) - ndtr(_positive_root(tau, c, -reach)))
 

@@ -197,7 +197,7 @@ def distribution(theta: float, nu: float) -> Distribution:
     >>> import grrnb
     >>> law = grrnb.distribution(2, 10)
     >>> law.ppf([0.025, 0.5, 0.975]).round(3)
-    array([0.   , 1.622, 3.734])
+    array([0.   , 1.614, 3.735])
     >>> round(law.coverage(0.95), 3)
     0.768
     """

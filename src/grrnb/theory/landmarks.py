@@ -108,7 +108,7 @@ def _refine(curve: Curve, low: float, high: float, peak: bool) -> float:
     left, right = rule_mesh.POINTS[near]
     for _ in range(3):
         x = np.linspace(left, right, 200)
-        y = chebyshev.chebval(x, rising)
+        y = np.asarray(chebyshev.chebval(x, rising), float)
         after = _first_rise(y)
         left, right = x[after - 1 : after + 1]
     return float(np.interp(np.interp(0, y[after - 1 : after + 1], [left, right]), [-1, 1], [low, high]))

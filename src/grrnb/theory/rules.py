@@ -57,7 +57,7 @@ def _soft(x: Floats) -> Parts:
 
 
 def _pretest(x: Floats) -> Parts:
-    return 1.0 * (x > 1), 1.0 * (x <= 1)
+    return np.heaviside(x - 1, 0), np.heaviside(1 - x, 1)
 
 
 class _Constant(NamedTuple):
@@ -179,7 +179,7 @@ def rule(rule: RuleLike, jumps: ArrayLike = (), **constants: float) -> Rule:
     array([0. , 0.5])
     >>> keep_if_t_exceeds_2 = grrnb.rule(lambda F: F > 4, jumps=[4])
     >>> round(grrnb.risk(1, 10, keep_if_t_exceeds_2).efficiency, 2)
-    190.0
+    183.93
     """
     points = tuple(np.unique(in_range("jumps", jumps, 0, LARGEST_F)).tolist())
     if len(points) > MAX_JUMPS:
