@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -16,7 +17,7 @@ LARGE_BYTES = 5_000_000  # from here on there is a wait worth explaining
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    several: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "NAME"}
+    several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     parser.add_argument("file", type=Path, metavar="FILE", help="a CSV, TSV or xlsx file")
     parser.add_argument("--response", required=True, metavar="NAME", help="the column to explain")
 
@@ -27,9 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="hk (the paper's, and the default) or another rule of `grrnb table`; "
         "hkb, lw or gcv for one pooled k; or a number, which is k",
     )
-    model.add_argument("--predictors", **several, help="use only these columns")
-    model.add_argument("--drop", **several, help="leave these columns out")
-    model.add_argument("--categorical", **several, help="treat these columns as categories")
+    model.add_argument("--predictors", **several, metavar="NAME", help="use only these columns")
+    model.add_argument("--drop", **several, metavar="NAME", help="leave these columns out")
+    model.add_argument("--categorical", **several, metavar="NAME", help="treat these columns as categories")
     model.add_argument(
         "--no-intercept", dest="intercept", action="store_false", help="fit through the origin"
     )
@@ -45,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     file.add_argument(
         "--header", type=int, metavar="ROW", help="the row of names, from 1; 0 if there is none"
     )
-    file.add_argument("--missing", **several | {"metavar": "CELL"}, help="more spellings of a missing value")
+    file.add_argument("--missing", **several, metavar="CELL", help="more spellings of a missing value")
 
     output = parser.add_argument_group("the output")
     output.add_argument("--format", choices=("text", "csv", "json"), default="text", help="default: text")
@@ -53,6 +54,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
+    try:
+        _fit(args)
+    except ValueError as error:
+        raise ValueError(_with_flags(str(error))) from None
+
+
+def _fit(args: argparse.Namespace) -> None:
     if args.report and args.report.suffix.lower() != ".html":
         raise ValueError(f"--report must name a file that ends in .html, not {args.report}")
     size = args.file.stat().st_size if args.file.is_file() else 0
@@ -93,6 +101,11 @@ def _progress(shown: bool, steps: int) -> Callable[[str], None]:
     return announce
 
 
+def _with_flags(text: str) -> str:
+    """Spell the options that a message names as they are typed here."""
+    return re.sub(f"`({'|'.join(FILE_OPTIONS + COLUMN_OPTIONS)})`", r"--\1", text)
+
+
 def _split(words: list[str], columns: Sequence[str]) -> list[str]:
     """Read "a,b" as two names, unless a column is called that."""
     from grrnb.regression.names import folded
@@ -110,8 +123,8 @@ def _print(summary: Any, form: str) -> None:
 
         sys.stdout.write(table(summary.coefficients).to_csv())
     else:
-        print(summary.to_json() if form == "json" else summary)
+        print(summary.to_json() if form == "json" else _with_flags(str(summary)))
     sys.stdout.flush()
     if form != "text":
         for note in summary.notes:
-            print(note, file=sys.stderr)
+            print(_with_flags(note), file=sys.stderr)

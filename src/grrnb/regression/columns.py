@@ -1,6 +1,6 @@
 """Turn arrays, lists and data frames into one finite float64 matrix with named columns.
 
-Complete numeric arrays pass straight through, without a copy and without loading pandas.
+Complete numeric columns pass straight through: float64 is not copied, and arrays do not load pandas.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grrnb.regression.names import Names
+from grrnb.regression.names import Names, is_given, position_of_response, suggests_labels
 from grrnb.theory.arguments import Floats
 
 
@@ -76,14 +76,49 @@ def prepare(
             X = X[:, None]
         if X.ndim != 2:
             raise ValueError(f"X must be a table of rows and columns, not an array of shape {X.shape}")
-        if predictors is None and drop is None and categorical is None:
-            values = _array("y", y)
-            if X.size and values.shape == X.shape[:1] and _is_complete(X) and _is_complete(values):
-                encoder = numbered(X.shape[1])
-                return Data(X, values, encoder.source, encoder, str(getattr(y, "name", None) or "y"))
+    if not any(map(is_given, (predictors, drop, categorical))):
+        data = _from_array(X, y, None) if isinstance(X, np.ndarray) else _from_frame(X, y)
+        if data:
+            return data
     from grrnb.regression.frames import prepare_frame
 
     return prepare_frame(X, y, intercept, predictors, drop, categorical)
+
+
+def _from_array(X: np.ndarray, y: Any, names: tuple[str, ...] | None) -> Data | None:
+    """Return the data as they are, if they are all finite numbers."""
+    values = _array("y", y)
+    if not (
+        X.ndim == 2 and X.size and values.shape == X.shape[:1] and _is_complete(X) and _is_complete(values)
+    ):
+        return None
+    encoder = numbered(X.shape[1]) if names is None else Encoder(tuple(map(Term, names)), True, names)
+    name = getattr(y, "name", None)
+    return Data(X, values, encoder.source, encoder, name if isinstance(name, str) else "y")
+
+
+def _from_frame(X: Any, y: Any) -> Data | None:
+    """Return a pandas frame's own numbers, if they are finite and no column could be an id or a date."""
+    pandas = sys.modules.get("pandas")
+    if not (pandas and isinstance(X, pandas.DataFrame)):
+        return None
+    names = tuple(map(str, X.columns.tolist()))
+    numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in X.dtypes.tolist())
+    if not (numeric and _are_plain(names)) or (isinstance(y, pandas.Series) and not y.index.equals(X.index)):
+        return None
+    matrix = X.to_numpy(dtype=float)
+    if isinstance(y, str):
+        j = position_of_response(y, names, X.attrs.get("notes", ()))
+        y = pandas.Series(matrix[:, j], name=names[j], copy=False)
+        names = names[:j] + names[j + 1 :]
+        matrix = matrix[:, 1:] if j == 0 else matrix[:, :j] if j == len(names) else np.delete(matrix, j, 1)
+    data = _from_array(matrix, y, names)
+    return data and data._replace(notes=tuple(X.attrs.get("notes", ())))
+
+
+@lru_cache(maxsize=16)
+def _are_plain(names: tuple[str, ...]) -> bool:
+    return len(set(names)) == len(names) and not any(map(suggests_labels, names))
 
 
 @lru_cache(maxsize=16)
@@ -94,7 +129,7 @@ def numbered(p: int) -> Encoder:
 
 
 def _has_names(X: Any) -> bool:
-    if type(X) is np.ndarray:
+    if isinstance(X, np.ndarray):
         return X.dtype.names is not None
     pandas = sys.modules.get("pandas")
     return hasattr(X, "columns") or isinstance(X, (Mapping, pandas.Series) if pandas else Mapping)
@@ -117,11 +152,12 @@ def _array(argument: str, values: Any) -> np.ndarray:
 
 
 def _is_complete(array: np.ndarray) -> bool:
-    """Whether all entries are finite floats. A sum of squares needs no memory; overflow only says no."""
+    """Whether all entries are finite floats. A finite sum shows it in one pass, with no extra memory."""
     if array.dtype.kind != "f":
         return False
     if array.flags.forc:
         flat = array.ravel("K")
-        return math.isfinite(np.vdot(flat, flat))
+        if math.isfinite(np.vdot(flat, flat)):
+            return True
     with np.errstate(all="ignore"):
         return math.isfinite(array.sum())

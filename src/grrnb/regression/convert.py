@@ -59,8 +59,9 @@ class TextColumn:
         values = self.numbers[i].values
         return ValueError(
             f"row {self.index[np.argmax(self.codes == i)]}, column {quoted(self.name)}: "
-            f"{quoted(self.values[i])} is {values['.']:.15g} with a decimal point and {values[',']:.15g} with "
-            "a decimal comma, and nothing in the file says which. Set `decimal` to '.' or ','"
+            f"{quoted(self.values[i])} is {values['.']:.15g} with a decimal point and "
+            f"{values[',']:.15g} with a decimal comma, and nothing in the file says which. "
+            "Set `decimal` to '.' or ','"
         )
 
 

@@ -6,6 +6,7 @@ import re
 import warnings
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,12 +52,20 @@ class Delimited:
     def _undecodable(self) -> ValueError:
         return ValueError(f"the text is not all {self.encoding}: set `encoding`, or save the file as UTF-8")
 
+    def _reader(self) -> Any:
+        return csv.reader(io.StringIO(self.head), delimiter=self.delimiter, skipinitialspace=True)
+
+    def _lines_of(self, rows: int) -> int:
+        """Return the number of lines that the first `rows` take; a quoted cell can span several."""
+        reader = self._reader()
+        list(islice(reader, rows))
+        return reader.line_num
+
     def rows(self, count: int) -> Rows:
         """Return up to `count` opening rows as tidy text, each as long as it is in the file."""
-        reader = csv.reader(io.StringIO(self.head), delimiter=self.delimiter, skipinitialspace=True)
         rows = []
         try:
-            for row in islice(reader, count):
+            for row in islice(self._reader(), count):
                 _check_size(self.lines, len(row))
                 rows.append([cells.tidy(cell) for cell in row])
         except csv.Error:
@@ -65,16 +74,20 @@ class Delimited:
 
     def body(self, start: int, width: int, decimal: str | None) -> pd.DataFrame:
         """Return every row after the first `start`. With no `decimal` mark, fractions stay text."""
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), self.path.open(encoding=self.encoding) as file:
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # mixed columns are settled later
             warnings.simplefilter("error", pd.errors.ParserWarning)
             try:
+                for _ in range(skipped := self._lines_of(start)):
+                    file.readline()
+                # Given a path, pandas reads in parallel, but it miscounts all but the plainest of opening rows.
+                by_path = start == skipped == 1 and file.newlines in ("\n", "\r\n")
                 frame = pd.read_csv(
-                    self.path.absolute(),
+                    self.path.absolute() if by_path else file,
                     sep=self.delimiter,
                     encoding=self.encoding,
                     compression=None,
-                    skiprows=start,
+                    skiprows=start if by_path else 0,
                     names=range(width),
                     index_col=False,
                     skip_blank_lines=False,  # so that rows keep their numbers
@@ -169,7 +182,7 @@ def _checked(delimiter: str) -> str:
 def _delimiter(head: str) -> str:
     if declared := re.match(r'"?sep=(.)"?\n', head):
         return _checked(declared[1])
-    lines = [line for line in head.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()]
+    lines = [_masked(line[:2000]) for line in head.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()]
     # A delimiter is in most lines, which rules out the punctuation of titles and remarks.
     common = [mark for mark in _DELIMITERS if 2 * sum(mark in line for line in lines) > len(lines)]
     common = common or [mark for mark in _DELIMITERS if any(mark in line for line in lines)]
@@ -177,8 +190,16 @@ def _delimiter(head: str) -> str:
         return common[0] if common else " " if all(" " in line.strip() for line in lines) else ","
     from clevercsv import Detector
 
-    sample = "\n".join(line[:2000] for line in lines[:40])
+    sample = "\n".join(lines[:40])
     dialect = Detector().detect(sample, delimiters=common)
     if dialect is None or dialect.delimiter not in common:
         raise ValueError(f"the cells could be separated by {' or '.join(map(repr, common))}: set `delimiter`")
     return dialect.delimiter
+
+
+def _masked(line: str) -> str:
+    """Hide the commas of numbers that stand between other delimiters, as in 1,5;2,5."""
+    parts = re.split(r"([;\t|])", line)
+    if len(parts) == 1:
+        return line
+    return "".join("0" if "," in part and cells.number(cells.tidy(part)) else part for part in parts)

@@ -10,7 +10,7 @@ import pandas as pd
 from grrnb.regression import kinds
 from grrnb.regression.cells import tidy
 from grrnb.regression.columns import Data, Encoder, Term, numbered
-from grrnb.regression.names import Names, listing, position, positions, quoted
+from grrnb.regression.names import Names, listing, position, position_of_response, positions, quoted
 from grrnb.theory.arguments import Floats
 
 MAX_INDICATOR_CELLS = 200_000_000
@@ -19,15 +19,12 @@ MAX_INDICATOR_CELLS = 200_000_000
 def prepare_frame(
     X: Any, y: Any, intercept: bool, predictors: Names, drop: Names, categorical: Names
 ) -> Data:
-    """Do the work of `columns.prepare` for anything but complete numeric arrays."""
+    """Do the work of `columns.prepare` for anything but complete numeric columns."""
     frame, names = _as_frame(X)
     if not frame.size:
         raise ValueError(f"X must have rows and columns, but has shape {frame.shape}")
     notes = list(frame.attrs.get("notes", ()))
-    try:
-        inside = [position(y, names, "response")] if isinstance(y, str) else []
-    except ValueError as error:  # another sheet or header row may be the cause
-        raise ValueError(" ".join([f"{error}.", *notes])) from None
+    inside = [position_of_response(y, names, notes)] if isinstance(y, str) else []
     response = frame.iloc[:, inside[0]].rename(names[inside[0]]) if inside else _response(y, frame, X)
     chosen, forced = positions(predictors, names, "predictors"), positions(categorical, names, "categorical")
     if set(inside) & {*chosen, *forced}:
@@ -63,11 +60,9 @@ def prepare_frame(
     encoded = _distinct([name for term in terms for name in term.names])
     source = tuple(name for j, name in enumerate(names) if j not in inside)
     encoder = Encoder(tuple(terms), not isinstance(X, np.ndarray) or X.dtype.names is not None, source)
-    untouched = (
-        not left_out and list(columns) == list(range(len(names))) and (frame.dtypes == "float64").all()
+    return Data(
+        _matrix(terms, parts), values[keep], tuple(encoded), encoder, response.name, tuple(notes), left_out
     )
-    matrix = frame.to_numpy() if untouched and not forced else _matrix(terms, parts)
-    return Data(matrix, values[keep], tuple(encoded), encoder, response.name, tuple(notes), left_out)
 
 
 def encode(encoder: Encoder, X: Any) -> Floats:
@@ -202,7 +197,9 @@ def _drop_unused_levels(term: Term, places: Floats) -> tuple[Term, Floats]:
     used = np.bincount(codes, minlength=len(term.levels)) > 0
     levels = tuple(level for level, is_used in zip(term.levels, used, strict=True) if is_used)
     # A lone level keeps its indicator, which the fit then reports as a constant column.
-    return Term(term.name, levels, min(term.baseline, len(levels) - 1)), (np.cumsum(used) - 1.0)[codes]
+    return Term(term.name, levels, min(term.baseline, len(levels) - 1)), (
+        np.cumsum(used, dtype=np.float64) - 1
+    )[codes]
 
 
 def _described(term: Term) -> list[str]:
@@ -225,7 +222,7 @@ def _matrix(terms: Sequence[Term], parts: Sequence[Floats]) -> Floats:
     if rows * (sum(widths) - len(terms)) > MAX_INDICATOR_CELLS:
         raise ValueError(
             f"the indicator columns would pass the limit of {MAX_INDICATOR_CELLS:,} cells: group the levels "
-            f"of {quoted(terms[np.argmax(widths)].name)}, or name it in `drop`"
+            f"of {quoted(terms[widths.index(max(widths))].name)}, or name it in `drop`"
         )
     matrix = np.empty((rows, sum(widths)), order="F")
     for term, part, width, end in zip(terms, parts, widths, np.cumsum(widths), strict=True):

@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api import types
 
 from grrnb.regression.cells import tidy
-from grrnb.regression.names import quoted
+from grrnb.regression.names import quoted, suggests_labels
 from grrnb.theory.arguments import Floats
 
 NUMBERS, CATEGORIES = "numbers", "categories"
@@ -32,18 +32,16 @@ DATE = re.compile(
 )
 _DIGITS = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,'\u2019\s]*(?:e[-+]?\d+)?[-)]?|[-+]?inf(?:inity)?", re.I)
 _MEASUREMENT = re.compile(rf"(?:[^\w#]{{0,3}}|[A-Z]{{3}} )(?:{_DIGITS.pattern})\D{{0,12}}", re.I)
-_UNNAMED = re.compile(r"\s*|unnamed: \d+(\.\d+)?", re.I)
 _TRUTH = {"True": "1", "False": "0"}
-_COUNTERS = {"", "index", "idx", "row", "rownames", "rowid", "obs", "observation", "no", "nr", "case"}
 
 
 def kind_of(name: str, column: pd.Series, chosen: bool) -> str:
     """Say what `column` holds. One that the user has `chosen` is never taken for ids."""
     if isinstance(column.dtype, pd.CategoricalDtype) and column.notna().any():
         return CATEGORIES
-    if not chosen and _UNNAMED.fullmatch(name):
+    if not chosen and suggests_labels(name) == "unnamed":
         return UNNAMED
-    if pd.isna(column.iloc[0]) and column.isna().all():
+    if column.iloc[:1].isna().all() and column.isna().all():
         return EMPTY
     if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
         return DATES
@@ -52,28 +50,20 @@ def kind_of(name: str, column: pd.Series, chosen: bool) -> str:
     return _kind_of_text(name, column, chosen)
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
-
-
-def _is_id(name: str) -> bool:
-    words = _words(name)
-    return "id" in (words[0], words[-1])
-
-
 def _kind_by_name(name: str, column: pd.Series) -> str:
     """Whole numbers are labels when the header says so; nothing else tells an id from a count."""
-    words = _words(name)
-    is_id, is_date = _is_id(name), words[-1] in ("date", "datetime", "timestamp")
-    if not (is_id or is_date or " ".join(words) in _COUNTERS):
+    hint = suggests_labels(name)
+    if not hint:
         return NUMBERS
     values = numbers(name, column.dropna())
-    if (values != np.round(values)).any():
+    if not len(values) or (values != np.round(values)).any():
         return NUMBERS
-    if is_date:
-        # Spreadsheet serials and 20240131 are dates; "sales to date" is a number.
-        return DATES if len(words) == 1 or (words[-2] != "to" and values.min() > 20_000) else NUMBERS
-    return IDS if is_id or (np.diff(values) > 0).all() else NUMBERS
+    if hint == "date":
+        return DATES
+    counts_rows = (values[1:] > values[:-1]).all() or np.array_equal(
+        np.sort(values), values.min() + np.arange(len(values))
+    )
+    return IDS if hint == "id" or counts_rows else NUMBERS
 
 
 def _kind_of_text(name: str, column: pd.Series, chosen: bool) -> str:
@@ -89,7 +79,7 @@ def _kind_of_text(name: str, column: pd.Series, chosen: bool) -> str:
     if most(DATE):
         return DATES
     distinct = len(levels) > min(max(2, filled / 2), MAX_LEVELS)
-    if not chosen and distinct and _is_id(name):
+    if not chosen and distinct and suggests_labels(name) == "id":
         return IDS
     numeric = sum(bool(_DIGITS.fullmatch(level[:80])) for level in sample)
     if most(_DIGITS) or numeric > max(2, len(sample) / 2):

@@ -45,8 +45,7 @@ def find_layout(rows: Rows, header: int | None) -> Layout:
         notes.append(f"Row {start} was taken as the header, and the text above it was skipped.")
         if sum(map(bool, rows[top - 1])) > 1:  # a name merged over two header rows is in the upper one
             names = [name or above for name, above in zip(names, rows[top - 1], strict=True)]
-    below = rows[start] if start < len(rows) else []
-    if below and len(numeric) > 1 and _words(below, numeric) and not any(map(_is_number, below)):
+    if start < len(rows) and _is_text(rows[start], numeric):
         start += 1
         notes.append(f"Row {start} was skipped: it holds units or other text, and no number.")
     return Layout(names, top, start, notes)
@@ -77,7 +76,11 @@ def header_row(rows: Rows, numeric: list[int]) -> int:
         words[i] = _words(rows[i], numeric)
         if words[i] == 0 and words.get(i - 1) == 0:
             break
-    top = max(words, key=lambda i: (words[i], widths[i]) if words[i] else (0, 0))
+    # Of equals, one below a blank row beats the export details above it, and one above units beats them.
+    top = max(words, key=lambda i: (words[i], widths[:i].count(0), widths[i]) if words[i] else (0, 0, 0))
+    below = rows[top + 1] if top + 1 < len(rows) else []
+    if _is_text(below, numeric) and any(below[j] and not rows[top][j] for j in numeric if j):
+        return top + 1  # the row above names groups of columns
     # Years and the 0, 1, 2 of an unlabelled array are names; other numbers are data.
     labels = [rows[top][j] for j in numeric if rows[top][j]]
     if labels and not words[top] and not _are_consecutive(labels):
@@ -103,7 +106,12 @@ def _is_number(text: str) -> bool:
 
 
 def _words(row: list[str], columns: list[int]) -> int:
-    return sum(not cells.is_gap(row[j]) and not _is_number(row[j]) for j in columns)
+    return len({row[j] for j in columns if not cells.is_gap(row[j]) and not _is_number(row[j])})
+
+
+def _is_text(row: list[str], numeric: list[int]) -> bool:
+    """Whether a row has words where numbers belong and no number, which one slip cannot explain."""
+    return len(numeric) > 1 and any(row) and _words(row, numeric) > 0 and not any(map(_is_number, row))
 
 
 def distinct_names(names: list[str], notes: list[str]) -> list[str]:

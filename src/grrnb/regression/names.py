@@ -1,11 +1,17 @@
-"""Find columns by name, and list names and rows in messages."""
+"""Find columns by name, read what a name suggests, and list names and rows in messages."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
 
 from grrnb.regression.cells import tidy
 
 Names = str | Iterable[str] | None
+
+_COUNTER = re.compile(
+    r"|index|idx|row|row ?names|obs|observation|case|record|sample|subject|patient|participant|serial"
+    r"|(\w+ )?(no|nr|num|number)"
+)
 
 
 def folded(name: object) -> str:
@@ -40,10 +46,36 @@ def position(name: object, names: Sequence[str], argument: str, thing: str = "co
     raise ValueError(f"{argument}: there is no {thing} {quoted(wanted)}. {hint}")
 
 
+def position_of_response(name: str, names: Sequence[str], notes: Sequence[str]) -> int:
+    """Return the response's place. The reader's notes join an error, as another sheet may be the cause."""
+    try:
+        return position(name, names, "response")
+    except ValueError as error:
+        raise ValueError(" ".join([f"{error}.", *notes])) from None
+
+
+def is_given(wanted: Names) -> bool:
+    return not (wanted is None or (isinstance(wanted, str | list | tuple) and not wanted))
+
+
 def positions(wanted: Names, names: Sequence[str], argument: str) -> list[int]:
     """Return the places of one name or several, each once."""
-    if wanted is None or isinstance(wanted, str):
-        wanted = [wanted] if wanted else []
+    if not is_given(wanted):
+        return []
+    if isinstance(wanted, str):
+        wanted = [wanted]
     if not isinstance(wanted, Iterable):
         raise ValueError(f"{argument} must be a column name or a list of them, not {wanted!r:.60}")
     return list(dict.fromkeys(position(name, names, argument) for name in wanted))
+
+
+def suggests_labels(name: str) -> str | None:
+    """Return "unnamed", "id", "date" or "counter" if a column's name suggests that it measures nothing."""
+    if re.fullmatch(r"\s*|unnamed: \d+(\.\d+)?", name, re.IGNORECASE):
+        return "unnamed"
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
+    if "id" in (words[0], words[-1]) or words == ["rowid"]:
+        return "id"
+    if words[-1] in ("date", "datetime", "timestamp") and not {"to", "since", "from"} & set(words):
+        return "date"
+    return "counter" if _COUNTER.fullmatch(" ".join(words)) else None
