@@ -45,7 +45,7 @@ sphinx:
       - grrnb.book.site
     language: en
     myst_heading_anchors: 3
-    bibtex_reference_style: author_year
+    bibtex_reference_style: author_year_round
     bibtex_default_style: plain
     exercise_style: solution_follow_exercise
     nb_code_prompt_show: Show the code
@@ -60,4 +60,4 @@ sphinx:
     autodoc_mock_imports: [sklearn]
     napoleon_google_docstring: false
     napoleon_use_ivar: true
-    toc_object_entries: false
+    toc_object_entries_show_parents: hide

@@ -8,8 +8,14 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.util.typing import ExtensionMetadata
 
-_LIBRARIES = ("sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_proof", "sphinx_exercise")
-_PARTS = ("theme", "mathjax", "figures", "buttons", "latex")
+_LIBRARIES = (
+    "sphinx.ext.autodoc",
+    "sphinx.ext.napoleon",
+    "sphinx_proof",
+    "sphinx_exercise",
+    "sphinx_multitoc_numbering",
+)
+_PARTS = ("theme", "mathjax", "figures", "citations", "buttons", "latex")
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
@@ -19,4 +25,6 @@ def setup(app: Sphinx) -> ExtensionMetadata:
         app.setup_extension(library)
     for part in _PARTS:
         import_module(f"{__name__}.{part}").connect(app)
+    # It only numbers what has been read, but does not say so, and Sphinx would then read on one core.
+    app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -20,6 +20,7 @@ _ELEMENTS = {
     "extraclassoptions": "oneside,openany",
     "babel": r"\usepackage[british]{babel}",
     "fncychap": "",
+    "fvset": r"\fvset{fontsize=\footnotesize}",
     "figure_align": "H",
     "makeindex": "",
     "printindex": "",
@@ -29,7 +30,7 @@ _ELEMENTS = {
 
 def connect(app: Sphinx) -> None:
     app.connect("config-inited", _configure)
-    app.connect("builder-inited", _ask_for_pdf_figures)
+    app.connect("builder-inited", _prepare)
     app.add_post_transform(PrintedOutputs)
 
 
@@ -39,9 +40,13 @@ def _configure(app: Sphinx, config: Config) -> None:
     config.latex_table_style = ["booktabs"]
 
 
-def _ask_for_pdf_figures(app: Sphinx) -> None:
+def _prepare(app: Sphinx) -> None:
     if app.builder.format == "latex":
+        import matplotlib  # carries the font for code
+
         os.environ["GRRNB_FIGURES"] = "pdf"  # for the kernels that plain Jupyter Book starts
+        fonts = Path(matplotlib.get_data_path(), "fonts", "ttf").glob("DejaVuSansMono*.ttf")
+        app.config.latex_additional_files = [*app.config.latex_additional_files, *map(str, fonts)]
 
 
 class PrintedOutputs(SphinxPostTransform):
@@ -74,11 +79,10 @@ def _table(table: Tag) -> str:
     head, *body = (" & ".join(map(_cell, row)) + r" \\" for row in rows)
     columns, is_wrapped = _columns(rows)
     caption = rf"\grrcaption{{{_text(table.caption)}}}" if table.caption else ""
-    if is_wrapped or len(body) > _ROWS_ON_A_PAGE:
-        lines = [rf"\begin{{grrlongtable}}{{{columns}}}{{{caption}}}", rf"\toprule {head} \midrule \endhead"]
-        return "\n".join([*lines, *body, r"\bottomrule", r"\end{grrlongtable}", ""])
-    lines = [rf"\begin{{grrtable}}{{{columns}}}{{{caption}}}", rf"\toprule {head} \midrule"]
-    return "\n".join([*lines, *body, r"\bottomrule", r"\end{grrtable}", ""])
+    kind = "grrlongtable" if is_wrapped or len(body) > _ROWS_ON_A_PAGE else "grrtable"
+    return "\n".join(
+        [rf"\begin{{{kind}}}{{{columns}}}{{{caption}}}{{{head}}}", *body, rf"\end{{{kind}}}", ""]
+    )
 
 
 def _columns(rows: list[list[Tag]]) -> tuple[str, bool]:
