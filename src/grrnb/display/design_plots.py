@@ -1,0 +1,85 @@
+"""Plots of ridge with a fixed k, of the plug-in rule, and of the rules on whole designs."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
+
+from grrnb.display.prose import number
+from grrnb.display.style import COLOURS, figure, log_axis
+from grrnb.theory.arguments import Floats
+from grrnb.theory.fixed_k import best_k, fixed_k_risk
+from grrnb.theory.rules import HK
+
+RELATIVE = "MSE, % of least squares"
+LEAST_SQUARES = {"color": COLOURS["grey"], "linewidth": 1, "linestyle": "-", "zorder": 0}
+
+Panels = Mapping[str, Sequence[Mapping[str, float]]]  # for each title, the rules' values at each point
+
+
+def fixed_k_parts(theta: float) -> Figure:
+    """Variance, squared bias and their sum against k/λ, with the best k marked if it is in range."""
+    tau = np.sqrt(2 * theta)
+    best = best_k(tau, 1)
+    k = np.geomspace(min(0.01, best / 30), 100, 300)
+    found = fixed_k_risk(1, tau, 1, k)
+    fig, ax = figure()
+    for label, values in ("Sum", found.mse), ("Variance", found.variance), ("Squared bias", found.bias**2):
+        ax.plot(k, np.minimum(100 * values, 1000), label=label)
+    if best <= k[-1]:
+        ax.plot(best, 100 * fixed_k_risk(1, tau, 1, best).mse, "o", color=COLOURS["black"], label="Best k")
+    ax.axhline(100, **LEAST_SQUARES)
+    log_axis(ax, "x")
+    ax.set(xlabel="k / λ", ylabel=RELATIVE, ylim=(-3, 160), title=f"θ = {number(theta)}")
+    fig.legend(loc="outside lower center", ncols=4, columnspacing=1.2)
+    return fig
+
+
+def rule_of_t() -> Figure:
+    """The plug-in rule's share and estimate against the t statistic, beside a fixed k."""
+    t = np.linspace(-4, 4, 201)
+    fig, (top, bottom) = figure(2, sharex=True)
+    for label, share in ("Plug-in rule", HK.factor(t**2, np.inf)), ("Fixed k = λ", np.full_like(t, 0.5)):
+        top.plot(t, share, label=label)
+        bottom.plot(t, t * share)
+    top.axhline(1, label="Least squares", **LEAST_SQUARES)
+    bottom.plot(t, t, **LEAST_SQUARES)
+    top.set(title="Share of b that is kept")
+    bottom.set(title="Estimate, in standard errors of b", xlabel="t statistic")
+    fig.legend(loc="outside lower center", ncols=3)
+    return fig
+
+
+def against_rho(rhos: Floats, panels: Panels, ylabel: str = RELATIVE) -> Figure:
+    """The rules against a correlation from 0 towards 1, spaced by its number of nines."""
+    fig, bottom = _sweep(-np.log10(1 - rhos), panels, ylabel)
+    bottom.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    bottom.xaxis.set_major_formatter(FuncFormatter(lambda nines, _: f"{1 - 10**-nines:.10g}"))
+    bottom.set(xlabel="Correlation ρ")
+    return fig
+
+
+def against_sigma(sigmas: Floats, panels: Panels) -> Figure:
+    """The rules against the standard deviation of the errors."""
+    fig, bottom = _sweep(sigmas, panels, RELATIVE)
+    log_axis(bottom, "x")
+    bottom.set(xlabel="Noise σ")
+    return fig
+
+
+def _sweep(x: Floats, panels: Panels, ylabel: str) -> tuple[Figure, Axes]:
+    fig, axes = figure(len(panels), sharex=True, squeeze=False)
+    for ax, (title, points) in zip(axes.flat, panels.items(), strict=True):
+        for rule in points[0]:
+            ax.plot(
+                x, [point[rule] for point in points], label=rule, **(LEAST_SQUARES if rule == "ols" else {})
+            )
+        log_axis(ax, "y")
+        low, high = ax.get_ylim()
+        if high < 300 * low:  # powers of ten alone would leave one tick, or none
+            ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.set(title=title, ylabel=ylabel)
+    fig.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    return fig, ax
