@@ -121,7 +121,7 @@ def _print(summary: Any, form: str) -> None:
     if form == "csv":
         from grrnb.display import table
 
-        sys.stdout.write(table(summary.coefficients).to_csv())
+        sys.stdout.write(table(summary.coefficients.astype(object).fillna("")).to_csv())
     else:
         print(summary.to_json() if form == "json" else _with_flags(str(summary)))
     sys.stdout.flush()

@@ -80,7 +80,7 @@ class Delimited:
             try:
                 for _ in range(skipped := self._lines_of(start)):
                     file.readline()
-                # Given a path, pandas reads in parallel, but it miscounts all but the plainest of opening rows.
+                # Given a path, pandas reads in parallel, but it can miscount the rows above a header.
                 by_path = start == skipped == 1 and file.newlines in ("\n", "\r\n")
                 frame = pd.read_csv(
                     self.path.absolute() if by_path else file,

@@ -1,0 +1,78 @@
+"""grrnb fit prints what grrnb.fit computes, and its report uses the same options."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+
+import grrnb
+from grrnb.cli import fit as command
+from grrnb.cli import main
+
+NAMES = {"gnp": "=1+1", "deflator": "<b>", "unemployed": "$x_1$", "population": "people, all"}
+DATA = grrnb.longley().rename(columns=NAMES)
+
+
+@pytest.fixture
+def run(tmp_path, capsys):
+    path = tmp_path / "my data.csv"
+    path.write_text("Longley\n\n" + DATA.to_csv(sep=";", decimal=",", index=False), encoding="utf-16")
+
+    def run_fit(*words):
+        status = main(["fit", str(path), "--response", "Employed", *words])
+        return status, *capsys.readouterr()
+
+    return run_fit
+
+
+def test_json_matches_least_squares_by_another_route(run):
+    status, out, err = run("--rule", "ols", "--format", "json", "--drop", "year,<b>", "people, all")
+    X = DATA[["=1+1", "$x_1$", "armed_forces"]]
+    wanted = np.linalg.lstsq(np.column_stack([np.ones(16), X]), DATA.employed)[0]
+    result = json.loads(out)
+    assert (status, list(result["coef"])) == (0, list(X))
+    np.testing.assert_allclose([result["intercept"], *result["coef"].values()], wanted, rtol=1e-8)
+    assert "Row 3 was taken as the header" in err
+
+
+def test_csv_keeps_names_as_text(run):
+    rows = list(
+        csv.reader(io.StringIO(run("--format", "csv", "--no-intercept", "--no-scale", "--rule", "2")[1]))
+    )
+    wanted = grrnb.fit(DATA, "employed", 2, intercept=False, scale=False).coef.rename({"=1+1": "'=1+1"})
+    assert {row[0]: float(row[1]) for row in rows[1:]} == pytest.approx(wanted.to_dict(), rel=1e-12)
+
+
+def test_a_large_file_shows_progress_on_stderr_only(run, monkeypatch):
+    _, quiet, nothing = run()
+    monkeypatch.setattr(command, "LARGE_BYTES", 0)
+    _, out, err = run()
+    assert (out, nothing) == (quiet, "")
+    assert all(name in out for name in NAMES.values())
+    assert "[2/3] Fitting 16 rows" in err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--response", "employd"], "nearest names are 'employed'"),
+        (["--rule", "hbk"], "hkb"),
+        (["--decimal", "."], "name the column in --drop or --categorical"),
+        (["--report", "my data.csv"], "ends in .html"),
+    ],
+)
+def test_mistakes_are_messages(run, words, message):
+    status, out, err = run(*words)
+    assert (status, out) == (1, "")
+    assert message in err
+
+
+def test_the_report_is_fitted_with_the_commands_options(run, tmp_path):
+    options = ["--rule", "0.05", "--drop", "year", "--missing", "1590", "--header", "3", "--decimal", ","]
+    status, out, _ = run(*options, "--format", "json", "--report", str(tmp_path / "report.html"))
+    page = (tmp_path / "report.html").read_text(encoding="utf-8").replace("−", "-")
+    assert status == 0
+    assert f"{json.loads(out)['coef']['armed_forces']:.6g}" in page
+    assert "&lt;b&gt;" in page
