@@ -15,7 +15,7 @@ _LIBRARIES = (
     "sphinx_exercise",
     "sphinx_multitoc_numbering",
 )
-_PARTS = ("theme", "mathjax", "figures", "citations", "buttons", "latex")
+_PARTS = ("theme", "mathjax", "figures", "citations", "buttons", "latex", "latex_outputs")
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:

@@ -1,19 +1,18 @@
-"""The book as LaTeX: its page design, and the tables that notebooks show as HTML."""
+"""The book as LaTeX: its page design, and an outline that matches the web pages."""
 
 import os
 from pathlib import Path
 from typing import Any
 
-from bs4 import BeautifulSoup, Tag
 from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
+from sphinx.builders.latex.nodes import thebibliography
 from sphinx.config import Config
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util.texescape import escape
 
-_ROWS_ON_A_PAGE = 42
-_CHARACTERS_IN_A_LINE = 105
-_SHORT_CELL = 24  # characters; longer text is wrapped
+_COUNTED = ("figure", "displaymath")
 _ELEMENTS = {
     "papersize": "a4paper",
     "pointsize": "11pt",
@@ -31,7 +30,7 @@ _ELEMENTS = {
 def connect(app: Sphinx) -> None:
     app.connect("config-inited", _configure)
     app.connect("builder-inited", _prepare)
-    app.add_post_transform(PrintedOutputs)
+    app.add_post_transform(Outline)
 
 
 def _configure(app: Sphinx, config: Config) -> None:
@@ -49,60 +48,37 @@ def _prepare(app: Sphinx) -> None:
         app.config.latex_additional_files = [*app.config.latex_additional_files, *map(str, fonts)]
 
 
-class PrintedOutputs(SphinxPostTransform):
-    """Runs before MyST-NB picks one form of each output, which for a table would be its plain text."""
+class Outline(SphinxPostTransform):
+    """Gives chapters, figures and equations the numbers that they have on the web, so either can be cited."""
 
-    default_priority = 3
+    default_priority = 760  # after Sphinx has gathered the references at the end
     formats = ("latex",)
 
     def run(self, **kwargs: Any) -> None:
-        for output in list(self.document.findall(nodes.container)):
-            if output.get("mime_type") == "text/html" and "grr-table" in output.astext():
-                output.parent.replace_self(_printed(output.astext()))
-            elif output.get("hide_mode") == "input":  # paper cannot fold, so plotting code is left out
-                output.children = [c for c in output.children if "cell_input" not in c["classes"]]
+        root = self.config.root_doc
+        pages = {page["docname"]: page for page in self.document.findall(addnodes.start_of_file)}
+        for part in self.env.tocs[root].findall(addnodes.toctree):
+            for index, name in enumerate(name for name in part["includefiles"] if name in pages):
+                pages[name].insert(0, self._opening(name, "" if index else part["caption"] or ""))
+        for references in list(self.document.findall(thebibliography)):
+            if home := pages.get(references.next_node(nodes.citation)["docname"]):
+                references.parent.remove(references)
+                home += references
 
+        # Sphinx takes the first heading for the book's title, and the front page's sections for chapters.
+        front = self.document.next_node(nodes.section)
+        parts = [node for node in front.children if "toctree-wrapper" in node.get("classes", [])]
+        front.children = [node for node in front.children if node not in parts]
+        whole = nodes.section("", nodes.title("", self.config.project), self._opening(root, ""))
+        front.parent.replace(front, whole)
+        whole += [front, *parts]
 
-def _printed(html: str) -> list[nodes.Node]:
-    """The tables in an output, and any sentences between them."""
-    parts = BeautifulSoup(html, "html.parser").select("table, p:not(.grr-downloads), li, h3, h4")
-    return [
-        nodes.raw("", _table(part), format="latex")
-        if part.name == "table"
-        else nodes.paragraph("", part.text)
-        for part in parts
-    ]
-
-
-def _table(table: Tag) -> str:
-    rows = [row.select("th, td") for row in table.select("tr")]
-    head, *body = (" & ".join(map(_cell, row)) + r" \\" for row in rows)
-    columns, is_wrapped = _columns(rows)
-    caption = rf"\grrcaption{{{_text(table.caption)}}}" if table.caption else ""
-    kind = "grrlongtable" if is_wrapped or len(body) > _ROWS_ON_A_PAGE else "grrtable"
-    return "\n".join(
-        [rf"\begin{{{kind}}}{{{columns}}}{{{caption}}}{{{head}}}", *body, rf"\end{{{kind}}}", ""]
-    )
-
-
-def _columns(rows: list[list[Tag]]) -> tuple[str, bool]:
-    """The column specification, and whether it wraps text. Long text shares the room that is left."""
-    widths = [max(len(cell.text) for cell in column) + 3 for column in zip(*rows, strict=True)]
-    aligns = ["l" if "grr-text" in cell.get_attribute_list("class") else "r" for cell in rows[0]]
-    long = [j for j, width in enumerate(widths) if aligns[j] == "l" and width > _SHORT_CELL]
-    if not long or sum(widths) <= _CHARACTERS_IN_A_LINE:
-        return "".join(aligns), False
-    wanted = sum(widths[j] for j in long)
-    room = max(1 - (sum(widths) - wanted) / _CHARACTERS_IN_A_LINE, 0.3)
-    for j in long:
-        aligns[j] = f"W{{{room * widths[j] / wanted:.3f}}}"
-    return "".join(aligns), True
-
-
-def _cell(cell: Tag) -> str:
-    is_bold = cell.b or cell.get("scope") == "col"
-    return rf"\textbf{{{_text(cell)}}}" if is_bold else f"{{{_text(cell)}}}"
-
-
-def _text(element: Tag) -> str:
-    return escape(" ".join(element.text.split()), "xelatex")
+    def _opening(self, page: str, part: str) -> nodes.raw:
+        lines = [rf"\grrpart{{{escape(part, 'xelatex')}}}"] * bool(part)
+        if number := self.env.toc_secnumbers.get(page, {}).get(""):
+            lines.append(rf"\grrnumbered{{{number[0] - 1}}}")
+        else:
+            numbers = self.env.toc_fignumbers.get(page, {})
+            figures, equations = (min(numbers.get(kind, {}).values(), default=[1]) for kind in _COUNTED)
+            lines.append(rf"\grrunnumbered{{{figures[-1] - 1}}}{{{equations[-1] - 1}}}")
+        return nodes.raw("", "\n".join(lines), format="latex")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+from copy import deepcopy
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,9 +31,7 @@ def connect(app: Sphinx) -> None:
 
 def _configure(app: Sphinx, config: Config) -> None:
     config.mathjax_path = f"mathjax/{_SCRIPT}"
-    config.mathjax3_config = {name: dict(value) for name, value in _SETTINGS.items()} | (
-        config.mathjax3_config or {}
-    )
+    config.mathjax3_config = deepcopy(_SETTINGS) | (config.mathjax3_config or {})  # MyST adds to it
 
 
 def _copy(app: Sphinx, error: Exception | None) -> None:

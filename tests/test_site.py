@@ -1,0 +1,120 @@
+"""The Sphinx extension, on a small book that uses the real _config.yml."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from bs4 import BeautifulSoup
+
+import grrnb
+from grrnb.book.site import pdf
+
+ROOT = Path(__file__).parents[1]
+REPOSITORY = "https://github.com/owner/name"
+FRONT = "# Front\n\n## Welcome\n\nSee {eq}`eq-one` and {cite:t}`dube2014`.\n\n```{bibliography}\n```\n"
+CONTENTS = (
+    "format: jb-book\nroot: index\nparts:\n- {caption: Part, numbered: 1, chapters: [file: chapters/one]}"
+)
+CHAPTER = """---
+jupytext:
+  text_representation: {extension: .md, format_name: myst}
+kernelspec: {display_name: Python 3, language: python, name: python3}
+---
+# One
+
+$$ x = y $$ (eq-one)
+
+```{code-cell} ipython3
+:tags: [hide-input]
+import pandas as pd
+from grrnb.display import figure, table
+table(pd.DataFrame({"θ": [1.5], "name": ["[a]_1 & $b$ \\\\c %"]}), caption="Awkward #1")
+```
+
+```{code-cell} ipython3
+---
+mystnb:
+  figure: {name: fig-one, caption: A line.}
+---
+fig, ax = figure()
+ax.set_title("drawn".upper())
+fig
+```
+"""
+
+
+@pytest.fixture
+def small_book(tmp_path):
+    config = yaml.safe_load((ROOT / "_config.yml").read_text("utf-8"))
+    config["repository"] |= {"url": REPOSITORY, "path_to_book": "book"}
+    config["launch_buttons"] = {"binderhub_url": "https://binder.test", "colab_url": "https://colab.test"}
+    folder = tmp_path / "a böök"
+    (folder / "chapters").mkdir(parents=True)
+    shutil.copy(ROOT / "chapters/references.bib", folder / "chapters")
+    texts = {
+        "_config.yml": yaml.dump(config),
+        "_toc.yml": CONTENTS,
+        "index.md": FRONT,
+        "chapters/one.md": CHAPTER,
+    }
+    for name, text in texts.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+def buttons(page):
+    soup = BeautifulSoup(page.read_text("utf-8"), "html.parser")
+    return {link["href"] for link in soup.select(".article-header-buttons a")}
+
+
+def test_buttons_lead_to_the_markdown_in_the_repository_but_not_for_students(build, small_book):
+    download = "../_sources/chapters/one.ipynb"
+    assert buttons(build(small_book, small_book / "_build") / "chapters/one.html") == {
+        REPOSITORY,
+        f"{REPOSITORY}/edit/main/book/chapters/one.md",
+        "https://binder.test/v2/gh/owner/name/main?urlpath=tree/book/chapters/one.md",
+        download,
+    }
+    assert buttons(build(small_book, small_book / "_build", "--student") / "chapters/one.html") == {download}
+
+
+def test_no_button_leaves_the_book_without_an_address(book):
+    address = yaml.safe_load((ROOT / "_config.yml").read_text("utf-8"))["repository"]["url"]
+    assert any("://" in url for url in buttons(book / "chapters/theorem.html")) == bool(address)
+
+
+def test_plain_jupyter_book_runs_the_chapters_and_fails_with_a_cell(small_book):
+    (small_book / "chapters/one.md").write_text(CHAPTER + "\n```{code-cell}\n1 / 0\n```\n", encoding="utf-8")
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build", "."]
+    done = subprocess.run(command, cwd=small_book, capture_output=True, encoding="utf-8")
+    assert done.returncode != 0 and "ZeroDivisionError" in done.stderr
+
+
+def test_pdf_has_the_tables_figures_and_numbers_of_the_pages(build, small_book):
+    try:
+        pdf.require_tex()
+    except ValueError as error:
+        pytest.skip(str(error))
+    if not shutil.which("pdftotext"):
+        pytest.skip("reading the PDF needs pdftotext: apt install poppler-utils")
+    site = build(small_book, small_book / "_build", "--pdf")
+    text = subprocess.check_output(["pdftotext", "-layout", site / "book.pdf", "-"], encoding="utf-8")
+    for expected in ("See (1.1) and Dube", "Figure 1.1", "DRAWN", "Awkward #1", "θ", r"[a]_1 & $b$ \c %"):
+        assert expected in text
+    assert "import pandas" not in text
+    assert "../book.pdf" in buttons(site / "chapters/one.html")
+
+
+def test_missing_tex_is_named_with_what_to_install(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(ValueError, match="lacks latexmk, xelatex.*apt install"):
+        pdf.require_tex()
+
+
+def test_reference_covers_every_public_name(book):
+    documented = set(re.findall(r'id="grrnb\.([\w.]+)"', (book / "docs/api.html").read_text("utf-8")))
+    assert {*grrnb.__all__, "sklearn.GeneralizedRidge", "book.build", "book.run"} <= documented
