@@ -36,7 +36,7 @@ class GeneralizedRidge(RegressorMixin, BaseEstimator):
     >>> X = grrnb.longley()
     >>> y = X.pop("employed")
     >>> round(GeneralizedRidge(rule="hkb").fit(X, y).score(X, y), 3)
-    0.994
+    0.995
     """
 
     def __init__(self, rule: RuleLike | float = "hk", intercept: bool = True, scale: bool = True) -> None:

@@ -31,9 +31,10 @@ def advise(errors: pd.DataFrame, asked: str, collinear: tuple[str, ...], form: C
     if errors["change"].isna().all():
         reason = "Holding out a row would leave nothing from which to estimate the error variance."
         return Advice("ols", "There are too few rows to compare the rules.", (reason,))
-    recommended, verdict, reason = _choice(errors)
+    best, is_clear = _best(errors)
+    verdict, reason = _for_shrinking(errors, best) if is_clear else _against_shrinking(errors, best)
     reasons = [reason]
-    if asked not in ("ols", recommended):
+    if asked not in ("ols", best):
         reasons.append(f"The rule that was fitted, {asked}, {_record(errors, asked)}.")
     if not collinear:
         reasons.append(f"No column has a VIF above {HIGH_VIF}, so collinearity is mild.")
@@ -43,30 +44,35 @@ def advise(errors: pd.DataFrame, asked: str, collinear: tuple[str, ...], form: C
             f"collinearity (VIF above {HIGH_VIF}). Shrinking trades their variance for a bias that these "
             "data can barely measure."
         )
-    return Advice(recommended, verdict, tuple(reasons))
+    return Advice(best if is_clear else "ols", verdict, tuple(reasons))
 
 
-def _choice(errors: pd.DataFrame) -> tuple[str, str, str]:
+def _best(errors: pd.DataFrame) -> tuple[str, bool]:
+    """The rule to put forward, and whether its gain is clear and worthwhile."""
     gains, noise = -errors["change"].round(9), errors["noise"]
     clear = gains[(gains > CLEAR * noise) & (gains >= WORTHWHILE)]
-    if not clear.empty:
-        best, pooled = clear.idxmax(), clear[clear.index.isin(ONE_K_NAMES)]
-        if not pooled.empty and clear[best] - pooled.max() <= noise[best]:
-            best = pooled.idxmax()
-        verdict = f"Use one pooled k: the rule {best}." if best in ONE_K_NAMES else f"Use the rule {best}."
-        return str(best), verdict, f"It {_record(errors, best)}, which is more than twice the noise."
-    best = gains.idxmax()
-    if gains[best] >= LARGE:
-        reason = f"The best rule, {best}, {_record(errors, best)}: a gain that could be chance."
-        return "ols", "Keep to least squares, though shrinking may help.", reason
-    if gains[best] >= WORTHWHILE:
-        reason = f"The best rule, {best}, {_record(errors, best)}: a small gain that could be chance."
-    else:
-        reason = f"No rule lowers the mean squared error of prediction by even {WORTHWHILE}%."
-    return "ols", "Least squares is fine here.", reason
+    if clear.empty:
+        return str(gains.idxmax()), False
+    best, pooled = clear.idxmax(), clear[clear.index.isin(ONE_K_NAMES)]
+    return str(pooled.idxmax() if clear[best] - pooled.max() <= noise[best] else best), True
 
 
-def _record(errors: pd.DataFrame, rule: object) -> str:
+def _for_shrinking(errors: pd.DataFrame, best: str) -> tuple[str, str]:
+    verdict = f"Use one pooled k: the rule {best}." if best in ONE_K_NAMES else f"Use the rule {best}."
+    return verdict, f"It {_record(errors, best)}, and that gain is more than twice the noise."
+
+
+def _against_shrinking(errors: pd.DataFrame, best: str) -> tuple[str, str]:
+    gain = -errors["change"][best]
+    verdict = (
+        "Least squares is fine here." if gain < LARGE else "Keep to least squares, though shrinking may help."
+    )
+    if gain < WORTHWHILE:
+        return verdict, f"No rule lowers the mean squared error of prediction by even {WORTHWHILE}%."
+    return verdict, f"The best rule, {best}, {_record(errors, best)}: a gain that could be chance."
+
+
+def _record(errors: pd.DataFrame, rule: str) -> str:
     change, noise = errors["change"][rule], errors["noise"][rule]
     if abs(change) < 0.05:
         return "predicts as well as least squares, to within 0.1%"

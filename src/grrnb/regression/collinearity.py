@@ -1,6 +1,7 @@
 """Say which columns are constant, dependent or collinear, by name."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -11,20 +12,16 @@ from grrnb.theory.arguments import Floats
 HIGH_VIF = 10  # the usual rule of thumb
 
 
-def chosen(names: Sequence[str], mask: np.ndarray) -> tuple[str, ...]:
-    return tuple(names[j] for j in np.flatnonzero(mask))
-
-
 def degeneracy_notes(form: Canonical, names: Sequence[str]) -> list[str]:
     """Sentences on the columns that add no direction of their own."""
     notes: list[str] = []
     if form.rank == len(names):
         return notes
     if form.constant.any():
-        notes.append(f"Constant columns get coefficient 0: {listing(chosen(names, form.constant))}.")
+        notes.append(f"Constant columns get coefficient 0: {listing([*compress(names, form.constant)])}.")
     if form.null.size:
         notes.append(
-            f"These columns are exactly dependent: {listing(chosen(names, form.null.any(axis=1)), 20)}. "
+            f"These columns are exactly dependent: {listing([*compress(names, form.dependent)], 20)}. "
             f"The data cannot tell their effects apart, so this is the fit of least norm (rank {form.rank})."
         )
     return notes
@@ -34,7 +31,7 @@ def vifs(form: Canonical) -> Floats:
     """1/(1 − R²) of each column on the others: infinite if it depends on them, NaN if it is constant."""
     squares = form.axes**2
     values = (squares @ form.eigenvalues) * (squares @ (1 / form.eigenvalues))
-    return np.select([form.constant, form.null.any(axis=1)], [np.nan, np.inf], values)
+    return np.select([form.constant, form.dependent], [np.nan, np.inf], values)
 
 
 def collinear_columns(form: Canonical, names: Sequence[str]) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from html import escape
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from grrnb.regression.names import quoted
 
@@ -42,7 +42,7 @@ def headline(response: str, rule: str, k: float | None, n: int) -> str:
     return f"Fit of {quoted(response)} to {n:,} rows by the rule {rule}{chosen}."
 
 
-def _printable(cell: object) -> object:
+def _printable(cell: Any) -> Any:
     """Control characters in a name would break a table's lines, or command the terminal."""
     return "".join(c if c.isprintable() else " " for c in cell) if isinstance(cell, str) else cell
 

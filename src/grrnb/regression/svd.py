@@ -8,7 +8,7 @@ from grrnb.regression.triangle import WIDE
 from grrnb.theory.arguments import Floats
 
 UNEVEN = 1e3  # the ratio of column lengths past which the usual SVD blurs the short columns
-SMALL_TURN = 1e-7  # a correction to the axes whose square is lost in rounding
+SMALL_TURN = 1e-6  # the square of this is below the error that the usual SVD makes at such gaps
 
 
 def svd(R: Floats, target: Floats) -> tuple[Floats, Floats, Floats]:
@@ -37,11 +37,13 @@ def _corrected_eigenvectors(R: Floats, target: Floats) -> tuple[Floats, Floats, 
     products = blas.dsyrk(1, W, trans=1)  # the upper triangle only
     squares = products.diagonal().copy()
     np.fill_diagonal(products, 0)
-    gaps = abs(squares - squares[:, None]).T + np.finfo(float).tiny
-    if not ((abs(products) <= SMALL_TURN * gaps).all() and (np.diff(squares) < 0).all() and squares[-1] > 0):
+    values, gaps = np.sqrt(squares), abs(squares - squares[:, None]).T + np.finfo(float).tiny
+    # The second bound keeps a tiny singular value from taking on the errors of the large ones.
+    allowed = SMALL_TURN * np.minimum(gaps, np.outer(values, values).T)
+    if not ((abs(products) < allowed).all() and (np.diff(squares) < 0).all()):
         return None
     turns = products / gaps
     turns = turns.T - turns
-    values, along = np.sqrt(squares), blas.dgemv(1, W, target, trans=1)
+    along = blas.dgemv(1, W, target, trans=1)
     # The turns are so small that single precision loses nothing of the sum.
     return values, V + blas.sgemm(1, V, turns), (along + np.einsum("i,ij->j", along, turns)) / values

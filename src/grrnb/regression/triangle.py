@@ -8,8 +8,9 @@ from scipy.linalg import blas, lapack
 
 from grrnb.theory.arguments import Floats
 
-BLOCK_CELLS = 2**16  # a block of rows that stays in the processor's cache
-WIDE = 200  # from this many columns, the shortcuts for large matrices repay their checks
+# A narrow block stays in the processor's cache, and is too small for BLAS to waste time on threads.
+BLOCK_ROWS, BLOCK_CELLS = 1024, 2**15
+WIDE = 128  # from this many columns, the shortcuts for large matrices repay their checks
 PANEL = 32  # leading columns of a wide block, which take the common factors out of the rest
 HARMLESS_VIF = 16  # up to here, forming X'X costs no more accuracy than a QR decomposition does
 
@@ -18,8 +19,8 @@ HARMLESS_VIF = 16  # up to here, forming X'X costs no more accuracy than a QR de
 class Triangle:
     """The factor `R` of the QR decomposition of `n` rows of [1, X - shift, y - shift].
 
-    The shift is a rough mean, and the column of ones takes out the rest, so centring needs no pass of
-    its own. Without an intercept, both are zero.
+    The shift is a rough median, and the column of ones takes out the rest of the mean, so centring needs
+    no pass of its own. Without an intercept, both are zero.
     """
 
     R: Floats
@@ -33,8 +34,8 @@ class Triangle:
         n, p = X.shape
         shift = np.zeros(p + 1)
         if intercept:
-            sample = slice(None, None, max(1, n // 256))
-            shift[:p], shift[p] = X[sample].mean(axis=0), y[sample].mean()
+            sample = np.column_stack([X[:: 1 + n // 64], y[:: 1 + n // 64]])
+            shift = np.sort(sample, axis=0)[len(sample) // 2]
         R = np.zeros((p + 2, p + 2), order="F")
         R[0, 0] = not intercept  # keeps the idle column of zeros from taking a row of the data
         return cls(R, shift, intercept)
@@ -42,7 +43,7 @@ class Triangle:
     def with_rows(self, X: Floats, y: Floats, rows: NDArray[np.intp] | None = None) -> "Triangle":
         """Add `rows` (all, by default) a block at a time, so that X is never copied whole."""
         count, p = len(X if rows is None else rows), X.shape[1]
-        R, step = self.R.copy(order="F"), max(BLOCK_CELLS // p, 8 * p)
+        R, step = self.R.copy(order="F"), min(BLOCK_ROWS, BLOCK_CELLS // p) if p < WIDE else 8 * p
         for start in range(0, count, step):
             part = slice(start, start + step) if rows is None else rows[start : start + step]
             block = np.empty((min(step, count - start), p + 2), order="F")
