@@ -69,9 +69,16 @@ def design_risk(
     rule
         ``"hkb"`` for one pooled :math:`\hat k = ps^2/\sum b_j^2`, ``"lw"`` for
         :math:`\hat k = ps^2/\sum\lambda_jb_j^2`, a number for a fixed k, or any rule that
-        :func:`grrnb.rule` knows, applied to each canonical component.
+        :func:`grrnb.rule` knows, applied to each canonical component. Of the latter, ``"ols"``
+        and ``"hk"`` are quick; the others take from a tenth of a second to a few seconds.
     intercept, scale
         As in :func:`grrnb.canonical`.
+
+    Notes
+    -----
+    Results are right to 1e-8 of the slopes' root mean squared errors, and usually to 1e-11. Rounding in
+    the inputs sets two bounds: about 1e-16 times the condition number of the scaled ``X``, and about
+    1e-16 times the largest scaled slope over the scaled root mean squared error in question.
 
     Examples
     --------
@@ -80,7 +87,16 @@ def design_risk(
     >>> [round(grrnb.design_risk(X, [1, 1, 1, 1], 1, rule).efficiency) for rule in ("ols", "hk", "lw")]
     [100, 48, 65]
     """
-    return canonical_risk(*true_model(X, beta, sigma, intercept, scale), rule)
+    chosen = design_rule(rule)
+    form, beta, sigma = true_model(X, beta, sigma, intercept, scale)
+    along_axes = form.axes.T @ (beta * form.scales)
+    bias, covariance = canonical_moments(form, along_axes, sigma, chosen)
+    prediction = float(form.eigenvalues @ (covariance.diagonal() + bias**2))
+    to_slopes = form.axes / form.scales[:, None]
+    bias = to_slopes @ bias - _unseen(form, beta)
+    mse = to_slopes @ covariance @ to_slopes.T
+    mse = (mse + mse.T) / 2 + np.outer(bias, bias)
+    return DesignRisk(bias, mse, *beside_least_squares(form, beta, sigma, mse.trace(), prediction))
 
 
 def true_model(
@@ -108,18 +124,6 @@ def design_rule(rule: rules.RuleLike | float) -> FittingRule:
     if (chosen := fitting_rule(rule)) == "gcv":
         raise ValueError("rule may be any that fit takes except gcv, whose k has no formula")
     return chosen
-
-
-def canonical_risk(form: Canonical, beta: Floats, sigma: float, rule: rules.RuleLike | float) -> DesignRisk:
-    """:func:`design_risk` for a design that is already in canonical form. Here `sigma` may be 0."""
-    along_axes = form.axes.T @ (beta * form.scales)
-    bias, covariance = canonical_moments(form, along_axes, sigma, design_rule(rule))
-    prediction = float(form.eigenvalues @ (covariance.diagonal() + bias**2))
-    to_slopes = form.axes / form.scales[:, None]
-    bias = to_slopes @ bias - _unseen(form, beta)
-    mse = to_slopes @ covariance @ to_slopes.T
-    mse = (mse + mse.T) / 2 + np.outer(bias, bias)
-    return DesignRisk(bias, mse, *beside_least_squares(form, beta, sigma, mse.trace(), prediction))
 
 
 def beside_least_squares(
