@@ -74,5 +74,5 @@ def test_the_report_is_fitted_with_the_commands_options(run, tmp_path):
     status, out, _ = run(*options, "--format", "json", "--report", str(tmp_path / "report.html"))
     page = (tmp_path / "report.html").read_text(encoding="utf-8").replace("−", "-")
     assert status == 0
-    assert f"{json.loads(out)['coef']['armed_forces']:.6g}" in page
+    assert f"{json.loads(out)['coef']['armed_forces']:.4g}<" in page
     assert "&lt;b&gt;" in page

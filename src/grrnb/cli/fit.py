@@ -1,6 +1,8 @@
 """grrnb fit: from a data file to a summary, and a report if one is wanted."""
 
 import argparse
+import atexit
+import gc
 import io
 import re
 import sys
@@ -54,10 +56,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
+    # A tenth of the run would go on searching the imported modules for garbage, now and at exit.
+    gc.disable()
+    atexit.register(gc.freeze)
     try:
         _fit(args)
     except ValueError as error:
         raise ValueError(_with_flags(str(error))) from None
+    finally:
+        gc.enable()
 
 
 def _fit(args: argparse.Namespace) -> None:

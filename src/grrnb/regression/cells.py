@@ -22,6 +22,7 @@ _NUMBER = re.compile(
     r"(?: ?(?P<unit>[%‰$€£¥₹₩]|°?[^\W\d_][\w/²³.]{0,11}|°))?(?P<minus>-)?(?(open)\))"
 )
 _WITH_POINT = re.compile(r"(?:\d*|[1-9]\d{0,2}([,' ])(?:\d\d\1)*(?:\d{3}\1)*\d{3})(?:\.\d*)?")
+_LINES_WITH_POINT = re.compile(rf"(?:-?(?=\d){_WITH_POINT.pattern}\n)*+")
 _SWAP_MARKS, _UNGROUP = str.maketrans(".,", ",."), str.maketrans("", "", ",' ")
 
 
@@ -66,6 +67,16 @@ def number(text: str) -> Number | None:
         if _WITH_POINT.fullmatch(spelt)
     }
     return Number(values, currency or unit) if values else None
+
+
+def all_numbers(texts: list[str], mark: str) -> list[str] | None:
+    """Respell a whole column for `float` at once, if it has only digits, separators and minus signs."""
+    joined = "\n".join(texts).replace("\xa0", " ").replace("\u202f", " ") + "\n"
+    if mark == ",":
+        joined = joined.translate(_SWAP_MARKS)
+    if not _LINES_WITH_POINT.fullmatch(joined) or joined.count("\n") != len(texts):
+        return None
+    return joined.translate(_UNGROUP).split()
 
 
 def marks_shown(numbers: Iterable[Number | None]) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from grrnb.regression import cells, kinds
 from grrnb.regression.names import listing, quoted
@@ -73,28 +74,44 @@ def convert(
     The decimal mark is `decimal` if given, else the one that a column shows, else the `usual` one of
     this file, else the one that all other columns agree on.
     """
-    texts = [
-        TextColumn(str(name), column, missing)
-        for name, column in frame.items()
-        if column.dtype.kind == "O" and not _is_labels(column)
-    ]
-    shown = {mark for text in texts for mark, _ in text.marks.most_common(1)}
+    texts, shown, guessed = [], set(), []
+    for name, column in frame.items():
+        if column.dtype.kind != "O" or _is_labels(column):
+            continue
+        opening = [cells.number(cell) for cell in column.head(100).tolist() if isinstance(cell, str)]
+        own = cells.marks_shown(opening)[:1]
+        mark = decimal or next(iter(own), usual)
+        if mark and any(opening) and (numbers := _in_bulk(column, mark)) is not None:
+            frame[name] = numbers
+            shown.update(own)
+            guessed += [] if own else [name]
+        else:
+            texts.append(TextColumn(str(name), column, missing))
+    shown |= {mark for text in texts for mark, _ in text.marks.most_common(1)}
     usual = usual or (shown.pop() if len(shown) == 1 else None)
-    guessed = []
     for text in texts:
-        mark = decimal or max(text.marks, key=text.marks.__getitem__, default=usual)
-        frame[text.name] = text.converted(mark, notes)
-        if not decimal and not text.marks and any(found.is_ambiguous for found in text.numbers.values()):
-            guessed += [(text.name, mark)] * text.is_numeric
-    if guessed:
+        frame[text.name] = text.converted(
+            decimal or max(text.marks, key=text.marks.__getitem__, default=usual), notes
+        )
+        if text.is_numeric and not text.marks and any(found.is_ambiguous for found in text.numbers.values()):
+            guessed.append(text.name)
+    if guessed and not decimal:
         notes.append(
-            f"The decimal mark in {listing([name for name, _ in guessed])} was taken to be "
-            f"{guessed[0][1]!r}. If that is wrong, set `decimal`."
+            f"The decimal mark in {listing(guessed)} was taken to be {usual!r}. If not, set `decimal`."
         )
     codes = [found.values.get(decimal or usual or ".") for found in map(cells.number, missing) if found]
     for name in frame.select_dtypes("number").columns if codes else ():
         frame[name] = frame[name].mask(frame[name].isin(codes))
     return frame
+
+
+def _in_bulk(column: pd.Series, mark: str) -> pd.Series | None:
+    """Return a long column of plain numbers without reading it cell by cell, which is ten times slower."""
+    if len(column) <= kinds.SAMPLE or infer_dtype(column) != "string":
+        return None
+    filled = column.dropna()
+    respelt = cells.all_numbers(filled.tolist(), mark)
+    return None if respelt is None else pd.Series(np.array(respelt, float), filled.index)
 
 
 def _is_labels(column: pd.Series) -> bool:

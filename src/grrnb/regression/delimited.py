@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import chardet
 import numpy as np
 import pandas as pd
 
@@ -162,10 +163,6 @@ def _scan(path: Path) -> tuple[int, bytes]:
 
 
 def _encoding(sample: bytes) -> str:
-    if not sample:
-        return "utf-8"
-    import chardet
-
     found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS, compat_names=False)
     if not found["encoding"]:
         raise ValueError("this is not a CSV, TSV or xlsx file. If it is text, set `encoding`")

@@ -165,7 +165,7 @@ def _usual_mark(rows: Rows, delimiter: str | None) -> str | None:
     """Return the decimal mark that the opening rows agree on; between commas it is a point by default."""
     if delimiter is None:  # a workbook's stored numbers say nothing of how its text was typed
         return None
-    opening = [cell for row in rows for cell in row][:2000]
+    opening = [cell for row in rows for cell in row][:1000]
     shown = set(cells.marks_shown(map(cells.number, opening)))
     return shown.pop() if len(shown) == 1 else "." if delimiter == "," else None
 
@@ -174,7 +174,7 @@ def _without_blanks(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """Drop the rows with nothing in them, and the empty columns that have no name."""
     unnamed = [label for label, name in zip(frame.columns, names, strict=True) if not name]
     frame = frame.drop(columns=[label for label in unnamed if frame[label].isna().all()])
-    numeric = frame.select_dtypes("number")
-    if numeric.shape[1] and numeric.iloc[:, 0].notna().all():
-        return frame
-    return frame.dropna(how="all")
+    # Only rows that lack their first number need a closer look.
+    suspects = frame[frame.select_dtypes("number").iloc[:, :1].isna().all(axis=1)]
+    blank = suspects.index[suspects.isna().all(axis=1)]
+    return frame.drop(blank) if len(blank) else frame

@@ -50,9 +50,8 @@ def prepare_frame(
     keep, left_out = _complete_rows(gaps, frame.index, notes)
     terms, parts, baseline = [], [], int(intercept)
     for term, part in columns.values():
-        part = part[keep]
         if term.levels:
-            term, part = _drop_unused_levels(term._replace(baseline=baseline), part)
+            term, part = _drop_unused_levels(term._replace(baseline=baseline), part, keep)
             baseline = 1  # without an intercept, the first categories take its place
         notes += _described(term)
         terms.append(term)
@@ -60,9 +59,8 @@ def prepare_frame(
     encoded = _distinct([name for term in terms for name in term.names])
     source = tuple(name for j, name in enumerate(names) if j not in inside)
     encoder = Encoder(tuple(terms), not isinstance(X, np.ndarray) or X.dtype.names is not None, source)
-    return Data(
-        _matrix(terms, parts), values[keep], tuple(encoded), encoder, response.name, tuple(notes), left_out
-    )
+    matrix = _matrix(terms, parts, keep)
+    return Data(matrix, values[keep], tuple(encoded), encoder, response.name, tuple(notes), left_out)
 
 
 def encode(encoder: Encoder, X: Any) -> Floats:
@@ -192,14 +190,13 @@ def _complete_rows(gaps: dict[str, Any], index: pd.Index, notes: list[str]) -> t
     return ~incomplete, rows
 
 
-def _drop_unused_levels(term: Term, places: Floats) -> tuple[Term, Floats]:
-    codes = places.astype(np.intp)
-    used = np.bincount(codes, minlength=len(term.levels)) > 0
+def _drop_unused_levels(term: Term, places: Floats, keep: Any) -> tuple[Term, Floats]:
+    used = np.bincount(places[keep].astype(np.intp), minlength=len(term.levels)) > 0
     levels = tuple(level for level, is_used in zip(term.levels, used, strict=True) if is_used)
+    if not used.all():
+        places = np.searchsorted(np.flatnonzero(used), places).astype(float)
     # A lone level keeps its indicator, which the fit then reports as a constant column.
-    return Term(term.name, levels, min(term.baseline, len(levels) - 1)), (
-        np.cumsum(used, dtype=np.float64) - 1
-    )[codes]
+    return Term(term.name, levels, min(term.baseline, len(levels) - 1)), places
 
 
 def _described(term: Term) -> list[str]:
@@ -217,8 +214,8 @@ def _described(term: Term) -> list[str]:
     return notes
 
 
-def _matrix(terms: Sequence[Term], parts: Sequence[Floats]) -> Floats:
-    rows, widths = len(parts[0]), [len(term.names) for term in terms]
+def _matrix(terms: Sequence[Term], parts: Sequence[Floats], keep: Any = slice(None)) -> Floats:
+    rows, widths = len(parts[0][keep]), [len(term.names) for term in terms]
     if rows * (sum(widths) - len(terms)) > MAX_INDICATOR_CELLS:
         raise ValueError(
             f"the indicator columns would pass the limit of {MAX_INDICATOR_CELLS:,} cells: group the levels "
@@ -226,7 +223,7 @@ def _matrix(terms: Sequence[Term], parts: Sequence[Floats]) -> Floats:
         )
     matrix = np.empty((rows, sum(widths)), order="F")
     for term, part, width, end in zip(terms, parts, widths, np.cumsum(widths), strict=True):
-        block = matrix[:, end - width : end]
+        block, part = matrix[:, end - width : end], part[keep]
         if term.levels:
             np.equal(part, np.arange(term.baseline, len(term.levels))[:, None], out=block.T)
             block[np.isnan(part)] = np.nan

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from statistics import median_high
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,9 @@ from grrnb.regression.names import listing, quoted
 HEAD_ROWS = 100  # the header is looked for among this many rows
 FOOT_ROWS = 20
 
-TOTAL = re.compile(r"(.* )?(sub-?)?totals?( .*)?:?|(summe?|gesamt|totale|totaal|mean|average|avg):?", re.I)
+TOTAL = re.compile(
+    r"(.* )?(sub-?)?totals?( \(.*\))?:?|(summe?|gesamt|totale|totaal|mean|average|avg):?", re.I
+)
 
 Rows = list[list[str]]
 
@@ -68,11 +69,8 @@ def header_row(rows: Rows, numeric: list[int]) -> int:
             f"the file is empty, or its first {HEAD_ROWS} rows are: name a later one in `header`"
         )
     usual = median_high([width for width in widths if width > 1] or [1])
-    wide = [
-        i for i, width in enumerate(widths) if 2 * width > usual or (width == 1 and _corner(rows[i], usual))
-    ]
     words: dict[int, int] = {}
-    for i in wide:
+    for i in (i for i, width in enumerate(widths) if 2 * width > usual):
         words[i] = _words(rows[i], numeric)
         if words[i] == 0 and words.get(i - 1) == 0:
             break
@@ -89,11 +87,6 @@ def header_row(rows: Rows, numeric: list[int]) -> int:
             "names, or to 0 to call the columns x1, x2, ..."
         )
     return top
-
-
-def _corner(row: list[str], usual: int) -> bool:
-    """Whether a row with one cell is the header of two columns whose first, an index, has no name."""
-    return usual == 2 and len(row) == 2 and not row[0]
 
 
 def _are_consecutive(labels: list[str]) -> bool:
@@ -156,8 +149,10 @@ def _is_footer(filled: dict[int, str], frame: pd.DataFrame) -> bool:
 
 def without_sums(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop an unlabelled last row that adds up the others, and point out totals among the rows."""
-    last = {name: column for name, column in frame.items() if _has_last_number(column)}
-    if len(frame) > 3 and len(last) > 1 and all(map(_ends_in_its_sum, last.values())):
+    numbers = frame.select_dtypes("number")
+    last = numbers.tail(1).to_numpy(dtype=float)[0]
+    filled = np.flatnonzero(np.isfinite(last) & (last != 0))
+    if len(frame) > 3 and len(filled) > 1 and all(_ends_in_its_sum(numbers.iloc[:, j]) for j in filled):
         notes.append(f"Row {frame.index[-1]} was left out: it is the sum of the rows above it.")
         frame = frame.iloc[:-1]
     for _, column in frame.head(10_000).select_dtypes(exclude=["number", "bool", "datetime"]).items():
@@ -172,11 +167,7 @@ def without_sums(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return frame
 
 
-def _has_last_number(column: Any) -> bool:
-    return column.dtype.kind in "if" and np.isfinite(column.iloc[-1]) and column.iloc[-1] != 0
-
-
-def _ends_in_its_sum(column: Any) -> bool:
+def _ends_in_its_sum(column: pd.Series) -> bool:
     values = column.to_numpy(dtype=float)
     with np.errstate(all="ignore"):
         return bool(abs(np.nansum(values[:-1]) / values[-1] - 1) < 1e-4)
