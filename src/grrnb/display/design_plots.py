@@ -79,7 +79,7 @@ def _sweep(x: Floats, panels: Panels, ylabel: str) -> tuple[Figure, Axes]:
         log_axis(ax, "y")
         low, high = ax.get_ylim()
         if high < 300 * low:  # powers of ten alone would leave one tick, or none
-            ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high > 5 * low else MaxNLocator(5))
         ax.set(title=title, ylabel=ylabel)
     fig.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return fig, ax

@@ -13,7 +13,7 @@ from grrnb.theory.arguments import MAX_THETA, Floats
 from grrnb.theory.risk import risk
 from grrnb.theory.rules import HK, Parts, Rule
 
-FIRST_STEP, HALVINGS = 0.25, 6
+FIRST_STEP, HALVINGS = 0.5, 7
 TOLERANCE = 1e-9  # on the change at the last halving; the error that remains is far smaller
 
 
@@ -40,7 +40,7 @@ def _over_c(rule: Rule, tau: Floats, nu: float, mse: Floats) -> tuple[Floats, Fl
     """
     weights, given_c, before = np.empty(0), np.empty((0, len(tau))), np.array(np.inf)
     for halvings in range(HALVINGS + 1):
-        x = np.arange(-7, 10, FIRST_STEP / 2**halvings)
+        x = np.arange(-10, 10, FIRST_STEP / 2**halvings)
         c, density = _chi_square(x[1::2] if halvings else x, nu)
         weights, given_c = np.append(weights, density), np.vstack([given_c, _bias_given(c, rule, tau, nu)])
         shares = weights / weights.sum()
@@ -55,7 +55,7 @@ def _over_c(rule: Rule, tau: Floats, nu: float, mse: Floats) -> tuple[Floats, Fl
 
 def _chi_square(x: Floats, nu: float) -> tuple[Floats, Floats]:
     """The values of c ~ χ²/ν that matter, and their density in x, a variable with short tails."""
-    squeeze = np.exp(-x - 2)
+    squeeze = np.exp(-x - 2) / nu
     log_c = min(1, np.sqrt(2 / nu)) * (x - squeeze)
     density = np.exp(nu / 2 * (log_c - np.expm1(log_c))) * (1 + squeeze)
     matters = density > 1e-15
