@@ -21,6 +21,7 @@ HEAD_CHARACTERS = 4_000_000
 
 # Short files cannot tell one-byte encodings apart, so the only one on offer is the commonest.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_BLOCK = 1 << 18
 _DELIMITERS = ",;\t|"
 _SPELT = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -152,7 +153,7 @@ def _scan(path: Path) -> tuple[int, bytes]:
     """Count the line ends before the last line, and return the first block that is not plain ASCII."""
     lines, unusual = 0, b""
     with path.open("rb") as file:
-        while block := file.read(1 << 18):
+        while block := file.read(_BLOCK):
             end = b"\n" if b"\n" in block else b"\r"
             lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(end)))
             if not unusual and (not block.isascii() or b"\0" in block):
@@ -163,7 +164,7 @@ def _scan(path: Path) -> tuple[int, bytes]:
 
 
 def _encoding(sample: bytes) -> str:
-    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS, compat_names=False)
+    found = chardet.detect(sample, max_bytes=2 * _BLOCK, include_encodings=_ENCODINGS, compat_names=False)
     if not found["encoding"]:
         raise ValueError("this is not a CSV, TSV or xlsx file. If it is text, set `encoding`")
     return found["encoding"]
