@@ -1,4 +1,4 @@
-"""The singular value decomposition of a triangle, by the quickest route that keeps every digit."""
+"""The singular value decomposition of a design's triangle, by the quickest route that keeps every digit."""
 
 import numpy as np
 from scipy import linalg
@@ -17,13 +17,19 @@ def svd(R: Floats, target: Floats) -> tuple[Floats, Floats, Floats]:
     if lengths.max() > UNEVEN * lengths.min():
         # Jacobi's method, with the options that keep small singular values to full relative accuracy.
         values, U, V, work, _, failed = lapack.dgejsv(R, joba=0, jobr=0, jobp=0)
-        if failed:
-            raise linalg.LinAlgError("SVD did not converge")
-        return values * (work[0] / work[1]), V, target @ U
-    if len(lengths) >= WIDE and (found := _corrected_eigenvectors(R, target)):
+        values *= work[0] / work[1]
+    elif len(R) >= WIDE and _is_triangle(R) and (found := _corrected_eigenvectors(R, target)):
         return found
-    U, values, transposed = linalg.svd(R, full_matrices=False, check_finite=False)
-    return values, transposed.T, target @ U
+    else:
+        U, values, transposed, failed = lapack.dgesdd(R, full_matrices=False)
+        V = transposed.T
+    if failed:
+        raise linalg.LinAlgError("SVD did not converge")
+    return values, V, target @ U
+
+
+def _is_triangle(R: Floats) -> bool:
+    return R.shape[0] == R.shape[1] and linalg.bandwidth(R)[0] == 0
 
 
 def _corrected_eigenvectors(R: Floats, target: Floats) -> tuple[Floats, Floats, Floats] | None:
@@ -33,7 +39,7 @@ def _corrected_eigenvectors(R: Floats, target: Floats) -> tuple[Floats, Floats, 
     Jacobi's method. Returns None if any turn is too large to make to first order.
     """
     V = linalg.eigh(blas.dsyrk(-1, R, trans=1), lower=False, driver="evd", check_finite=False)[1]
-    W = blas.dgemm(1, R, V)
+    W = blas.dtrmm(1, R, V)
     products = blas.dsyrk(1, W, trans=1)  # the upper triangle only
     squares = products.diagonal().copy()
     np.fill_diagonal(products, 0)
