@@ -1,4 +1,4 @@
-"""What each parameter allows, and the check of one value against that."""
+"""Check one value against what its parameter allows."""
 
 import csv
 import math
@@ -12,44 +12,13 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from grrnb.book.parameters import TYPE, Parameter
-from grrnb.theory.arguments import MAX_DRAWS, MAX_THETA
+from grrnb.book.parameters import RANGE, TYPE, Parameter
 
 MAX_ITEMS = 200
 MAX_CHARACTERS = 10_000
 
-# In the words that a chapter would use at the end of a parameter's comment.
-SHARED_RANGES = {
-    ("theta", "float"): f"from 0 to {MAX_THETA:g}",
-    ("thetas", "list[float]"): f"from 0 to {MAX_THETA:g}",
-    ("nu", "float"): "from 1 to inf",
-    ("nus", "list[float]"): "from 1 to inf",
-    ("n", "int"): "from 3 to 100000",
-    ("p", "int"): "from 1 to 1000",
-    ("rho", "float"): "between -1 and 1",
-    ("sigma", "float"): "from 1e-50 to 1e50",
-    ("j_max", "int"): "from 1 to 1000",
-    ("r_max", "int"): "from 0 to 1000",
-    ("draws", "int"): f"from 2 to {MAX_DRAWS:g}",
-    ("seed", "int"): f"from 0 to {2**63 - 1}",
-}
-
-_NUMBER = r"-?(?:inf|\d+(?:\.\d+)?(?:e[-+]?\d+)?)"
-_RANGE = re.compile(rf"(from|between) ({_NUMBER}) (?:to|and) ({_NUMBER})")
-_CLAUSE = re.compile(rf"(?:^|; )({_RANGE.pattern}|one of [^;]+)$")
 _OR_A_NUMBER = ", or a number"
 _NOUNS = {"float": "a number", "int": "a whole number", "str": "text", "bool": "true or false"}
-
-
-def clause(parameter: Parameter) -> str:
-    """The range or choices that end the parameter's comment, or else those that go with its name."""
-    if own := _CLAUSE.search(parameter.meaning):
-        return own[1]
-    if (parameter.name, parameter.type) == ("rule", "str"):
-        from grrnb.theory.rules import RULE_NAMES
-
-        return f"one of {', '.join(RULE_NAMES)}"
-    return SHARED_RANGES.get((parameter.name, parameter.type), "")
 
 
 def checked(parameter: Parameter, value: object) -> Any:
@@ -60,7 +29,7 @@ def checked(parameter: Parameter, value: object) -> Any:
         return None
     if parameter.name == "data" and kind["one"] == "str":
         return _data_file(parameter, value)
-    scalar, limits = kind["item"] or kind["one"], clause(parameter)
+    scalar, limits = kind["item"] or kind["one"], parameter.allowed
     allowed = limits if limits.startswith("one of") else f"{_NOUNS[scalar]} {limits}".strip()
     allowed += " (ends excluded)" * limits.startswith("between")
     culprit = value
@@ -103,7 +72,7 @@ def _one(scalar: str, value: object, limits: str) -> Any:
 
 
 def _within(value: Any, limits: str) -> bool:
-    if span := _RANGE.fullmatch(limits):
+    if span := RANGE.fullmatch(limits):
         number = Decimal(repr(value))
         low, high = Decimal(span[2]), Decimal(span[3])
         return low <= number <= high if span[1] == "from" else low < number < high

@@ -10,6 +10,7 @@ from ipykernel.kernelapp import IPKernelApp  # noqa: E402
 
 
 def main(connection_file: str) -> None:
+    sys.path.append("")  # A chapter may import a module that lies beside it.
     IPKernelApp.launch_instance(
         [
             *("-f", connection_file),

@@ -52,7 +52,7 @@ def _code(original: NotebookNode, glued: dict[str, str], fold: bool) -> Notebook
     cell = copy.deepcopy(original)
     tags = set(cell.metadata.get("tags", []))
     cell.metadata.pop("line", None)
-    if tags & HIDING_TAGS or (fold and "parameters" not in tags):
+    if tags & HIDING_TAGS or fold:
         cell.metadata["jupyter"] = {"source_hidden": True}
     cell.outputs = []
     for output in original.outputs:

@@ -8,7 +8,7 @@ from grrnb.book.labels import EQUATION, TARGET, Labels, kind_of
 
 # Code and maths are matched too, so that nothing inside them is taken for a role or a link.
 _INLINE = re.compile(
-    r"\{(?P<role>[\w:-]+)\}`(?P<content>[^`]+)`|(`+).+?\3|\$[^$]+\$"
+    r"\{(?P<role>[\w:-]+)\}`(?P<content>[^`]+)`|(`+).+?\3|\\\$|\$\$.+?\$\$|\$[^$]+\$"
     r"|(?<!!)\[(?P<text>[^\[\]]*)\]\((?P<link>(?!\w+:)[^()\s]+)\)",
     re.DOTALL,
 )

@@ -64,7 +64,8 @@ def _named(handouts: Handouts, sets: Sequence[Values], suffix: str) -> dict[str,
     if not 1 <= len(sets) <= MAX_SETS:
         raise ValueError(f"sets must number from 1 to {MAX_SETS}, not {len(sets)}")
     naming = set(NAME_COLUMNS) - {parameter.name for parameter in handouts.page.parameters}
-    named, taken = {}, {"index"}
+    named: dict[str, tuple[str, Values]] = {}
+    taken = {"index"}
     for number, row in enumerate(sets, 1):
         values = {key: value for key, value in row.items() if str(key).lower() not in naming}
         require_known([handouts.page], values)

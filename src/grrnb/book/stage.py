@@ -13,7 +13,7 @@ from nbformat import NotebookNode
 
 from grrnb.book.edition import edition
 from grrnb.book.plain import notebook_text, plain
-from grrnb.book.sources import Book, Page
+from grrnb.book.sources import PAGE_SUFFIXES, Book, Page
 from grrnb.book.workers import Workers
 
 
@@ -49,13 +49,14 @@ def make_site(
 
 def _lay_out(book: Book, notebooks: dict[Page, NotebookNode], source: Path, student: bool) -> list[str]:
     """Copy the book to `source`, and return the patterns of files there that are not pages."""
-    texts, excluded = {}, []
+    texts = {}
     for page, notebook in notebooks.items():
         texts[page.path.with_suffix(".ipynb")] = nbformat.writes(notebook)
         # Links name the Markdown file, so it must exist, but the notebook is what Sphinx reads.
         texts[page.path.with_suffix(".md")] = ""
-        excluded.append(glob.escape(page.path.with_suffix(".md").as_posix()))
-    for path in {*book.files(), *(page.path for page in book.pages), *texts}:
+    pages = {page.path.with_suffix(".ipynb") if page.runs else page.path for page in book.pages}
+    paths = {*book.files(), *pages, *texts}
+    for path in paths:
         (source / path).parent.mkdir(parents=True, exist_ok=True)
         page = Page(book.root, path)
         if path in texts:
@@ -65,7 +66,7 @@ def _lay_out(book: Book, notebooks: dict[Page, NotebookNode], source: Path, stud
             (source / path).write_text("\n\n".join(cell.source for cell in cells), encoding="utf-8")
         else:
             _mirror(book.root / path, source / path)
-    return excluded
+    return [glob.escape(path.as_posix()) for path in sorted(paths - pages) if path.suffix in PAGE_SUFFIXES]
 
 
 def _mirror(original: Path, copy: Path) -> None:

@@ -48,7 +48,7 @@ def read_values(path: Location) -> dict[str, Any]:
     return values
 
 
-def read_sets(path: Location) -> list[Values]:
+def read_sets(path: Location) -> Sequence[Values]:
     """The parameter sets in a YAML list, a YAML mapping from names, or the rows of a table."""
     path = Path(path)
     sets = _read_yaml(path) if path.suffix.lower() in (".yml", ".yaml", ".json") else _read_table(path)

@@ -1,12 +1,10 @@
-"""A plain notebook as one HTML file that needs nothing else: maths is MathML, and figures are inside it."""
+"""A plain notebook as one HTML file that needs nothing else: its figures and MathJax are inside it."""
 
 import base64
 import html
-import re
 from pathlib import Path
 from typing import Any
 
-from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
@@ -18,6 +16,7 @@ from pygments.lexers import PythonLexer
 from grrnb.book.labels import figure_of
 from grrnb.book.output import BLANK_SEAL
 from grrnb.book.plain import PROSE_TAG
+from grrnb.book.site.mathjax import FOLDER as MATHJAX
 
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
@@ -33,15 +32,26 @@ _PAGE = """<!DOCTYPE html>
 <main>
 {body}
 </main>
+{scripts}
 </body>
 </html>
 """
+# Only what the Markdown marked as maths is typeset, so a dollar sign in somebody's data stays text.
+_MATHJAX_SETTINGS = """MathJax = {
+  startup: {elements: [".math"]}, options: {enableMenu: false}, svg: {fontCache: "global"},
+  tex: {packages: {"[-]": ["noundefined", "noerrors"]}},
+};"""
 
 
 def webpage(title: str, body: str) -> str:
     sheets = (Path(__file__).parent / "site" / name for name in ("page.css", "static/tables.css"))
     style = "\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
-    return _PAGE.format(seal=BLANK_SEAL, title=html.escape(title), style=style, body=body)
+    style += "\n".join(HtmlFormatter().get_token_style_defs(".code"))
+    scripts = ""
+    if 'class="math ' in body:
+        mathjax = (MATHJAX / "tex-svg-full.js").read_text(encoding="utf-8")  # This build needs no font files.
+        scripts = f"<script>{_MATHJAX_SETTINGS}</script>\n<script>{mathjax}</script>"
+    return _PAGE.format(seal=BLANK_SEAL, title=html.escape(title), style=style, body=body, scripts=scripts)
 
 
 def notebook_body(notebook: NotebookNode) -> str:
@@ -79,16 +89,9 @@ def _output(output: NotebookNode, alt: str) -> str:
     return f"<pre>{html.escape(text)}</pre>"
 
 
-def _mathml(latex: str, options: dict[str, Any]) -> str:
-    tag = re.search(r"\\tag\{(.*?)\}", latex)
-    latex = latex.replace(tag[0], rf"\qquad\text{{({tag[1]})}}") if tag else latex
-    try:
-        return convert(
-            latex.replace("{aligned}", "{align*}"), display="block" if options["display_mode"] else "inline"
-        )
-    except Exception:  # The converter's errors share no narrower base, and the source is still readable.
-        return f"<code>{html.escape(latex)}</code>"
+def _maths(latex: str, options: dict[str, Any]) -> str:
+    return (r"\[%s\]" if options["display_mode"] else r"\(%s\)") % html.escape(latex)
 
 
 _MARKDOWN = MarkdownIt().enable("table").use(footnote_plugin)
-_MARKDOWN.use(dollarmath_plugin, renderer=_mathml, double_inline=True)
+_MARKDOWN.use(dollarmath_plugin, renderer=_maths, double_inline=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 def add_shared(parser: argparse.ArgumentParser) -> None:
     # So that a value such as -1e3 or -1,2 reaches its own check, instead of passing for an option.
-    parser._negative_number_matcher = re.compile(r"-(\.?\d|inf)")  # type: ignore[attr-defined]
+    parser._negative_number_matcher = re.compile(r"-(\.?\d|inf)")
     parser.add_argument(
         *("-p", "--parameters"),
         nargs=2,

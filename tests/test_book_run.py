@@ -1,0 +1,125 @@
+"""One chapter as a notebook or a page, and one copy for each student."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from small_book import edit, grrnb, prose, snapshot, write_book
+
+from grrnb import book
+from grrnb.book import forkserver
+
+AWKWARD_TEXT = "<b>$x_1$</b> *a* `b` \\(c\\) \"'); import os #\nnext"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_book(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def notebook(tmp_path_factory):
+    folder = write_book(tmp_path_factory.mktemp("run"))
+    return book.run("sums", {"thetas": "0.5,3"}, folder / "out.ipynb", source=folder)
+
+
+def test_the_notebook_reads_without_sphinx(notebook):
+    text = prose(notebook)
+    assert "The total is 13.5," in text
+    assert "> **Theorem 1 (Adding).**" in text and r"\theta_i \tag{1} $$" in text
+    assert "Theorem 1 gives (1); see “Words”, and write ``{ref}`x` `` to link." in text
+    assert "As Müller (1748) knew" in text and "- Müller (1748). Sums, P." in text
+    assert "**Solution to Exercise 1.**" in text
+    assert not re.search(r":::|\(sums\)=|:label:|\{glue", text)
+
+
+def test_its_prose_follows_new_values_under_plain_papermill(notebook, tmp_path):
+    command = [sys.executable, "-m", "papermill", notebook, tmp_path / "again.ipynb", "-p", "nu", "100"]
+    environment = os.environ | {"JUPYTER_DATA_DIR": str(tmp_path)}
+    subprocess.run(command, check=True, capture_output=True, env=environment)
+    assert "The total is 103.5," in prose(tmp_path / "again.ipynb")
+
+
+def test_the_same_values_give_the_same_bytes(notebook, folder):
+    again = book.run("pages/sums.md", {"thetas": (0.5, 3)}, folder, source=folder)
+    assert again.read_bytes() == notebook.read_bytes()
+
+
+def test_only_an_untouched_output_is_replaced(notebook, folder):
+    (folder / "sums.ipynb").write_bytes(notebook.read_bytes())
+    grrnb(folder, "run", "sums")
+    edit(folder / "sums.ipynb", "Double it.", "My answer is 26.")
+    assert "is not as grrnb wrote it" in grrnb(folder, "run", "sums", status=1)
+    assert "My answer is 26." in prose(folder / "sums.ipynb")
+
+
+def test_a_report_is_one_file_in_which_text_stays_text(folder, page):
+    report = book.run("sums", {"label": AWKWARD_TEXT}, folder / "report.html", report=True, source=folder)
+    page.goto(report.as_uri())
+    page.evaluate("MathJax.startup.promise")
+    assert page.locator("mjx-container").count() == 1 and page.locator("[data-mjx-error]").count() == 0
+    text = page.inner_text("main")
+    assert " ".join(AWKWARD_TEXT.split()) in text
+    assert not re.search("Exercise|zeppelin|quagga", text)
+
+
+def test_data_is_found_from_where_the_user_stands(folder):
+    (folder / "my data").mkdir()
+    (folder / "my data/é.txt").write_text("marmalade")
+    grrnb(folder, "run", "words", "-p", "data", "my data/é.txt")
+    assert "hello first marmalade" in (folder / "words.ipynb").read_text(encoding="utf-8")
+    assert "By (1) of “Sums”." in prose(folder / "words.ipynb")
+
+
+def test_each_student_gets_a_copy_and_a_failure_loses_no_other(folder):
+    rows = ["Name;nu;seed;mode", "Zoë;3;5;", "../<b>;4;6;", "zoë;;7;", "Bad;0;8;", "Worse;5;9;raise"]
+    (folder / "class.csv").write_text("\n".join(rows), encoding="utf-8-sig")
+    said = grrnb(folder, "run", "sums", "--each", "class.csv", "--student", "-p", "nu", "20", status=1)
+    assert "2 of 5 sets failed" in said and "Bad: nu must be" in said and "told to fail" in said
+    files = snapshot(folder / "sums-student")
+    assert sorted(map(str, files)) == ["Zoë.ipynb", "b.ipynb", "index.html", "zoë-3.ipynb"]
+    assert not any(re.search(b"zeppelin|quagga", content) for content in files.values())
+    assert "The total is 23," in prose(folder / "sums-student/zoë-3.ipynb")
+    index = (folder / "sums-student/index.html").read_text(encoding="utf-8")
+    assert "../&lt;b&gt;" in index and index.count("Failed") == 2 and index.count("<a href") == 3
+
+    (folder / "one.yml").write_text("Zoë: {nu: 3, seed: 5}", encoding="utf-8")
+    grrnb(folder, "run", "sums", "--each", "one.yml")
+    key, handout = prose(folder / "sums/Zoë.ipynb"), prose(folder / "sums-student/Zoë.ipynb")
+    assert "zeppelin" in key and re.search("The total is 6, .*", key)[0] in handout
+
+
+@pytest.mark.parametrize(
+    ("mode", "complaint"), [("hang", "timed out after 1 s"), ("die", "kernel died"), ("exit", "stopped")]
+)
+def test_a_cell_that_does_not_finish_names_its_chapter(folder, mode, complaint):
+    with pytest.raises(ValueError, match=rf"pages/sums.md:\d+: .*{complaint}"):
+        book.run("sums", {"mode": mode}, folder, source=folder, timeout=1 if mode == "hang" else None)
+    assert not (folder / "sums.ipynb").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        (":::{solution-end}\n:::", "", "has no solution-end"),
+        ("# Sums", "# Sums\n{glue:text}`total`", "glue 'total' in a cell above"),
+    ],
+)
+def test_a_chapter_that_would_mislead_is_refused(folder, old, new, complaint):
+    edit(folder / "pages/sums.md", old, new)
+    with pytest.raises(ValueError, match=complaint):
+        book.run("sums", out=folder, student=True, source=folder)
+
+
+def test_kernels_also_start_where_there_is_no_fork(notebook, folder, monkeypatch):
+    command = forkserver.command
+
+    def without_fork(*words):
+        line = command(*words)
+        line[3] = f"import grrnb.book.forkserver as server; server.CAN_FORK = False; {line[3]}"
+        return line
+
+    monkeypatch.setattr(forkserver, "command", without_fork)
+    assert book.run("sums", {"thetas": [0.5, 3]}, folder, source=folder).read_bytes() == notebook.read_bytes()
