@@ -40,9 +40,9 @@ def advise(errors: pd.DataFrame, asked: str, collinear: tuple[str, ...], form: C
         reasons.append(f"No column has a VIF above {HIGH_VIF}, so collinearity is mild.")
     else:
         reasons.append(
-            f"This judges predictions only. The separate effects of {listing(collinear)} are blurred by "
-            f"collinearity (VIF above {HIGH_VIF}). Shrinking trades their variance for a bias that these "
-            "data can barely measure."
+            "This judges predictions only. Collinearity inflates the variance of the slopes of "
+            f"{listing(collinear)} more than {HIGH_VIF} times, so look at their errors before reading "
+            "them one by one."
         )
     return Advice(best if is_clear else "ols", verdict, tuple(reasons))
 
