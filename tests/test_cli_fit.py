@@ -59,7 +59,7 @@ def test_a_large_file_shows_progress_on_stderr_only(run, monkeypatch):
     [
         (["--response", "employd"], "nearest names are 'employed'"),
         (["--rule", "hbk"], "hkb"),
-        (["--decimal", "."], "name the column in --drop or --categorical"),
+        (["--decimal", "."], "named in --drop or --categorical"),
         (["--report", "my data.csv"], "ends in .html"),
     ],
 )

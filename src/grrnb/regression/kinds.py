@@ -13,7 +13,7 @@ from grrnb.theory.arguments import Floats
 NUMBERS, CATEGORIES = "numbers", "categories"
 # The kinds that are left out read as the reason why.
 DATES, IDS, REMARKS = "it holds dates or times", "it holds names or ids", "it holds text in few rows"
-UNNAMED, EMPTY = "it has no name, like a row index", "it is empty"
+UNNAMED, EMPTY, SAME = "it has no name, like a row index", "it is empty", "its text never changes"
 
 MAX_LEVELS = 1000
 SAMPLE = 4000  # rows that are enough to tell a column's kind
@@ -32,7 +32,7 @@ DATE = re.compile(
 )
 _DIGITS = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,'\u2019\s]*(?:e[-+]?\d+)?[-)]?|[-+]?inf(?:inity)?", re.I)
 _MEASUREMENT = re.compile(rf"(?:[^\w#]{{0,3}}|[A-Z]{{3}} )(?:{_DIGITS.pattern})\D{{0,12}}", re.I)
-_TRUTH = {"True": "1", "False": "0"}
+_TRUTH = {"true": "1", "false": "0"}
 
 
 def kind_of(name: str, column: pd.Series, chosen: bool) -> str:
@@ -76,6 +76,8 @@ def _kind_of_text(name: str, column: pd.Series, chosen: bool) -> str:
     def most(pattern: re.Pattern[str]) -> bool:
         return 2 * weights[[bool(pattern.fullmatch(level[:80])) for level in sample]].sum() >= weights.sum()
 
+    if all(level.lower() in _TRUTH for level in levels):
+        return NUMBERS
     if most(DATE):
         return DATES
     distinct = len(levels) > min(max(2, filled / 2), MAX_LEVELS)
@@ -88,6 +90,8 @@ def _kind_of_text(name: str, column: pd.Series, chosen: bool) -> str:
         return NUMBERS  # so that "12 kg" is reported, not left out as a name
     if chosen:
         return CATEGORIES
+    if len(levels) == 1 and column.nunique() == 1:
+        return SAME
     return IDS if distinct else REMARKS if 2 * filled < len(codes) else CATEGORIES
 
 
@@ -120,16 +124,16 @@ def numbers(name: str, column: pd.Series) -> Floats:
     values, strays = np.full(len(levels) + 1, np.nan), []
     for code, level in enumerate(levels):
         try:
-            values[code] = float(_TRUTH.get(level, level).replace("_", "?"))  # Python reads 1_2 as 12
+            values[code] = float(_TRUTH.get(level.lower(), level).replace("_", "?"))  # Python reads 1_2 as 12
         except ValueError:
             strays.append(code)
     if strays:
         rows = column.index[np.isin(codes, strays)]
-        others = f" Nor are {len(rows) - 1:,} more of its cells." if len(rows) > 1 else ""
+        others = f" (the first of {len(rows):,} such cells)" if len(rows) > 1 else ""
         raise ValueError(
-            f"row {quoted(rows[0])}, column {quoted(name)}: {quoted(levels[strays[0]])} is not a number."
-            f"{others} Correct it, or mark it as missing (`missing`, for a file), or name the column in "
-            "`drop` or `categorical`"
+            f"row {quoted(rows[0])}, column {quoted(name)}: {quoted(levels[strays[0]])} is not a number"
+            f"{others}. Correct it, or read the file with it in `missing`. A predictor can also be named "
+            "in `drop` or `categorical`"
         )
     return values[codes]
 

@@ -48,7 +48,9 @@ def find_layout(rows: Rows, header: int | None) -> Layout:
             names = [name or above for name, above in zip(names, rows[top - 1], strict=True)]
     if start < len(rows) and _is_text(rows[start], numeric):
         start += 1
-        notes.append(f"Row {start} was skipped: it holds units or other text, and no number.")
+        notes.append(
+            f"Row {start} was skipped: it holds units or other text. If it holds names, set `header`."
+        )
     return Layout(names, top, start, notes)
 
 
@@ -70,18 +72,21 @@ def header_row(rows: Rows, numeric: list[int]) -> int:
         )
     usual = median_high([width for width in widths if width > 1] or [1])
     words: dict[int, int] = {}
-    for i in (i for i, width in enumerate(widths) if 2 * width > usual):
+    for i in (
+        i for i, width in enumerate(widths) if 2 * width > usual and not _is_remark(rows[i : i + 2], numeric)
+    ):
         words[i] = _words(rows[i], numeric)
         if words[i] == 0 and words.get(i - 1) == 0:
             break
     # Of equals, one below a blank row beats the export details above it, and one above units beats them.
-    top = max(words, key=lambda i: (words[i], widths[:i].count(0), widths[i]) if words[i] else (0, 0, 0))
+    top = max(
+        words, key=lambda i: (words[i], widths[:i].count(0), widths[i]) if words[i] else (0, 0, 0), default=0
+    )
     below = rows[top + 1] if top + 1 < len(rows) else []
     if _is_text(below, numeric) and any(below[j] and not rows[top][j] for j in numeric if j):
         return top + 1  # the row above names groups of columns
-    # Years and the 0, 1, 2 of an unlabelled array are names; other numbers are data.
     labels = [rows[top][j] for j in numeric if rows[top][j]]
-    if labels and not words[top] and not _are_consecutive(labels):
+    if labels and not words[top] and not _are_names(labels):
         raise ValueError(
             f"row {top + 1} holds numbers where column names should be: set `header` to the row of the "
             "names, or to 0 to call the columns x1, x2, ..."
@@ -89,9 +94,16 @@ def header_row(rows: Rows, numeric: list[int]) -> int:
     return top
 
 
-def _are_consecutive(labels: list[str]) -> bool:
-    years = [int(label) for label in labels if re.fullmatch("[0-9]{1,4}", label)]
-    return len(years) == len(labels) > 1 and set(np.diff(years)) == {1}
+def _is_remark(rows: Rows, numeric: list[int]) -> bool:
+    """Whether the first of two rows is like "# made by, us" or "Author:, us", with names still to come."""
+    marked = rows[0][0].startswith("# ") or rows[0][0].endswith(":")
+    return marked and len(rows) > 1 and _words(rows[1], numeric) >= max(len(numeric), 1)
+
+
+def _are_names(labels: list[str]) -> bool:
+    """Rising years, and the 0, 1, 2 of an unlabelled array, are names. Other numbers are data."""
+    years = all(re.fullmatch("(19|20)[0-9]{2}", label) for label in labels) and labels == sorted(set(labels))
+    return len(labels) > 1 and (years or labels == list(map(str, range(len(labels)))))
 
 
 def _is_number(text: str) -> bool:
