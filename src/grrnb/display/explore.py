@@ -11,7 +11,7 @@ from grrnb.display.explorer import Axis, Curve, Explorer, Panel, Slider
 from grrnb.display.prose import number
 from grrnb.theory.arguments import Floats, theta_and_nu
 
-_THETA = "signal strength θ"
+_THETA = "Signal strength θ"
 _NUS = (1, 2, 5, 10, 20, 50, math.inf)
 _THETAS = (0, 0.05, 0.2, 0.5, 1, 2, 3, 5, 8, 12)
 _RULE_STYLES = {
@@ -20,7 +20,7 @@ _RULE_STYLES = {
     "almost_unbiased": ("green", "mixed"),
     "garrote": ("purple", "dotted"),
     "soft": ("orange", "long"),
-    "pretest": ("black", "dashed"),
+    "pretest": ("sky", "fine"),
 }
 _J_LIMITS = (1, 2, 5, 10, 15, 20, 30, 40, 50, 60, 80, 110)
 _R_LIMITS = (0, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 1500, 3000)
@@ -31,7 +31,7 @@ _CUT_CELLS = ((1, 5), (1, 20), (10, 1), (50, 20))  # the (θ, ν) that are read 
 
 def risk(nu: float) -> Explorer:
     """The efficiency of each rule against θ, with a slider for ν that starts at ``nu``."""
-    nus = _slider("degrees of freedom ν", _NUS, theta_and_nu(0, nu)[1])
+    nus = _slider("Degrees of freedom ν", _NUS, theta_and_nu(0, nu)[1])
     thetas = np.geomspace(0.01, 100, 61)
     curves = [Curve("ols", thetas[[0, -1]], [100, 100], "grey", width=1)]
     readout = {}
@@ -49,7 +49,7 @@ def risk(nu: float) -> Explorer:
         description="Efficiency of shrinkage rules against signal strength. Each starts below 100, where it "
         "beats least squares, and crosses above 100 as the signal grows.",
         sliders=[nus],
-        panels=[Panel(Axis(_THETA, (0.01, 100), log=True), Axis("efficiency η (%)", (0, 320)), curves)],
+        panels=[Panel(Axis(_THETA, (0.01, 100), log=True), Axis("Efficiency η (%)", (0, 320)), curves)],
         headings=["Rule", "Breaks even at θ", "Worst η", "Worst at θ"],
         readout=readout,
         switches={rule: rule in ("hk", "soft", "pretest") for rule in _RULE_STYLES},
@@ -63,8 +63,8 @@ def truncation() -> Explorer:
     panels = []
     for part, (quantity, axis) in enumerate(
         [
-            ("relative_bias", Axis("relative bias", (-1.04, 0.04))),
-            ("efficiency", Axis("efficiency η (%)", (1, 15000), log=True)),
+            ("relative_bias", Axis("Relative bias", (-1.04, 0.04))),
+            ("efficiency", Axis("Efficiency η (%)", (1, 15000), log=True)),
         ]
     ):
         curves = []
@@ -80,7 +80,7 @@ def truncation() -> Explorer:
         instruction="Raise both cut-offs, and watch the printed curves turn into the exact ones.",
         description="Relative bias and efficiency against signal strength. Cut off at 10 and 10, the series "
         "passes through the printed values and far from the exact curves.",
-        sliders=[Slider("last outer term j", _J_LIMITS, 10), Slider("last inner term r", _R_LIMITS, 10)],
+        sliders=[Slider("Last outer term j", _J_LIMITS, 10), Slider("Last inner term r", _R_LIMITS, 10)],
         panels=panels,
         headings=["Relative bias at", "Printed", "Cut", "Exact"],
         readout={
@@ -97,7 +97,7 @@ def truncation() -> Explorer:
 def distribution(theta: float, nu: float) -> Explorer:
     """The estimate's density beside that of least squares, with sliders that start at these values."""
     start = theta_and_nu(theta, nu)
-    thetas, nus = _slider(_THETA, _THETAS, start[0]), _slider("degrees of freedom ν", _NUS, start[1])
+    thetas, nus = _slider(_THETA, _THETAS, start[0]), _slider("Degrees of freedom ν", _NUS, start[1])
     laws = [[grrnb.distribution(stop, other) for other in nus.stops] for stop in thetas.stops]
     tau = np.sqrt(2 * np.c_[thetas.stops])[..., None]
     shift = np.where(tau > 6, tau - 2.5, 0)  # the window follows a signal that would leave it
@@ -107,17 +107,19 @@ def distribution(theta: float, nu: float) -> Explorer:
     exact = grrnb.risk(np.c_[thetas.stops], nus.stops)
     curves = [
         Curve("true coefficient", tau + [0, 0], [0, 1], "black", "dotted", 1.2),
-        Curve("least squares", x, np.exp(-((x - tau) ** 2) / 2) / math.sqrt(2 * math.pi), "grey", "dashed"),
+        Curve(
+            "least squares", x, np.exp(-((x - tau) ** 2) / 2) / math.sqrt(2 * math.pi), "vermilion", "dashed"
+        ),
         Curve("the paper's rule", x, density, "blue"),
     ]
-    window = Axis("estimate, in standard errors of least squares", shift + [-3.5, 8.5])
+    window = Axis("Estimate, in OLS standard errors", shift + [-3.5, 8.5])
     coverage = [[100 * law.coverage() for law in row] for row in laws]
     return Explorer(
         instruction="Move θ and ν, and watch the spike at zero and the interval's true coverage.",
         description="Density of the shrunken estimate beside the normal density of least squares. Shrinkage "
         "piles probability into a spike at zero, which fades as the signal grows.",
         sliders=[thetas, nus],
-        panels=[Panel(window, Axis("density", (0, 1)), curves)],
+        panels=[Panel(window, Axis("Density", (0, 1)), curves)],
         headings=["Estimator", "Mean", "Efficiency η", "“95%” interval covers (%)"],
         readout={
             "least squares": [_text(tau[..., 0], ".3f"), "100.0", "95.0"],

@@ -19,10 +19,19 @@ from numpy.typing import ArrayLike
 from grrnb.display.prose import number
 from grrnb.display.style import COLOURS, figure, log_axis
 
-_DASHES = {"solid": (), "dashed": (4, 2), "dotted": (1, 2), "long": (8, 2), "mixed": (6, 2, 1, 2)}
+_DASHES = {
+    "solid": (),
+    "dashed": (4, 2),
+    "dotted": (1, 2),
+    "long": (8, 2),
+    "mixed": (6, 2, 1, 2),
+    "fine": (4, 1, 1, 1, 1, 1),
+}
 
 
 class Slider(NamedTuple):
+    """The label's last word is the symbol of what the slider sets."""
+
     label: str
     stops: Sequence[float]
     start: float
@@ -104,7 +113,7 @@ class Explorer:
         handles, names = axes[0, 0].get_legend_handles_labels()
         entries = dict(zip(names, handles, strict=True))
         fig.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=3)
-        axes[0, 0].set_title(", ".join(f"{s.label} = {number(s.start)}" for s in self.sliders))
+        axes[0, 0].set_title(", ".join(f"{s.label.split()[-1]} = {number(s.start)}" for s in self.sliders))
         return fig
 
     def _state(self) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from sphinx.config import Config
 _HERE = Path(__file__).parent
 _UNUSED = (
     "locales",
+    "*-macros.html",
     "styles/*.map",
     "scripts/*.map",
     "vendor/fontawesome/*/js",
