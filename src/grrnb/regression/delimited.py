@@ -17,6 +17,7 @@ from grrnb.regression.layout import HEAD_ROWS, Rows
 
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 16_384
+MAX_LINE_BYTES = 2_000_000
 HEAD_CHARACTERS = 4_000_000
 
 # Short files cannot tell one-byte encodings apart, so the only one on offer is the commonest.
@@ -47,8 +48,7 @@ class Delimited:
         except UnicodeError:
             raise self._undecodable() from None
         self.is_whole = len(text) < HEAD_CHARACTERS
-        if not self.is_whole and not (text := text.rpartition("\n")[0]):
-            raise ValueError(f"row 1 is longer than the limit of {HEAD_CHARACTERS:,} characters")
+        text = text if self.is_whole else text.rpartition("\n")[0]
         return text.removeprefix("\ufeff").replace("\0", "")
 
     def _undecodable(self) -> ValueError:
@@ -144,18 +144,21 @@ def _open_quote(row: int) -> ValueError:
 def _check_size(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
         raise ValueError(
-            f"the file has about {rows:,} rows of {columns:,} cells, and the limits are "
+            f"the file spans at least {rows:,} × {columns:,} cells, and the limits are "
             f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells"
         )
 
 
 def _scan(path: Path) -> tuple[int, bytes]:
     """Count the line ends before the last line, and return the first block that is not plain ASCII."""
-    lines, unusual = 0, b""
+    lines, unbroken, unusual = 0, 0, b""
     with path.open("rb") as file:
         while block := file.read(_BLOCK):
             end = b"\n" if b"\n" in block else b"\r"
             lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(end)))
+            unbroken = 0 if end in block else unbroken + len(block)
+            if unbroken > MAX_LINE_BYTES:
+                raise ValueError(f"line {lines + 1:,} is longer than the limit of {MAX_LINE_BYTES:,} bytes")
             if not unusual and (not block.isascii() or b"\0" in block):
                 unusual = block + file.peek(4)[:4]
             ended = block.endswith(end)
