@@ -64,11 +64,11 @@ def test_a_known_variance_leaves_a_transformed_normal():
 @pytest.mark.parametrize(("theta", "nu"), POINTS)
 def test_the_distribution_function_rises_from_0_to_1_and_inverts(theta, nu):
     law = grrnb.distribution(theta, nu)
-    q = np.r_[0, 1e-200, 1e-12, np.linspace(0.001, 0.999, 60), 1 - 2.0**-40, 1]
+    q = np.r_[0, 1e-300, 1e-12, np.linspace(0.001, 0.999, 60), 1 - 2.0**-40, 1]
     x = law.ppf(q)
     assert (np.diff(x) > 0).all() and (x[0], x[-1]) == (-math.inf, math.inf)
-    assert law.cdf(x) == pytest.approx(q, rel=1e-10, abs=1e-300)
-    assert law.sf(x) == pytest.approx(1 - q, rel=1e-10, abs=1e-300)
+    assert law.cdf(x) == pytest.approx(q, rel=1e-10, abs=0)
+    assert law.sf(x) == pytest.approx(1 - q, rel=1e-10, abs=0)
     assert law.cdf(0) == pytest.approx(special.ndtr(-law.tau), rel=1e-12)
     assert law.ppf(law.cdf(0)) == pytest.approx(0, abs=1e-20) or law.cdf(0) == 0
 
@@ -159,6 +159,7 @@ def test_shapes_ends_and_seeds():
         (lambda law: grrnb.distribution(1, [5, 10]), "nu must be one number"),
         (lambda law: law.cdf(math.nan), "x must"),
         (lambda law: law.ppf(1.5), "q must"),
+        (lambda law: law.ppf(5e-324), "q, unless it is 0, must"),
         (lambda law: law.moment(0.5), "order must"),
         (lambda law: law.moment(1000), "passes 1e308"),
         (lambda law: law.coverage(95), "level must"),

@@ -159,6 +159,8 @@ def test_a_users_function_matches_the_built_in_rule(name, function, nu):
         (lambda F: 1 - 1 / F, "from -1e.06 to 1e.06"),
         (lambda F: math.sqrt(F - 4), "fails at F"),
         (lambda F, nu: F / nu, "function of F alone"),
+        (lambda F: F / F.max(), "different values at the same F"),
+        (lambda F: np.ma.sqrt(1 - 1 / F), "one real number"),
         (lambda F: F * 1j, "one real number"),
         (lambda F: None, "one real number"),
         (lambda F: (F, F), "one real number"),
@@ -179,6 +181,25 @@ def test_a_point_does_not_depend_on_its_company(name):
     assert ((together.relative_bias <= 0) & (together.relative_bias >= -1) & (together.efficiency > 0)).all()
     for at in [*np.unique(nus, return_index=True)[1], *rng.integers(9000, size=8)]:
         assert_same(grrnb.risk(thetas[at], nus[at], name), [part[at] for part in pair(together)])
+
+
+def test_too_many_values_of_nu_are_refused():
+    with pytest.raises(ValueError, match="at most 10,000 different"):
+        grrnb.risk(1, np.arange(1, 10_002), "soft")
+
+
+@pytest.mark.parametrize("threshold", [1e-3, 30, 1e3])
+def test_extreme_thresholds_match_normal_partial_moments(threshold):
+    thetas = np.r_[THETAS[60:], (threshold + np.linspace(0, 9, 200)) ** 2 / 2, 1e12]
+    found = grrnb.risk(thetas, math.inf, lambda F: threshold**2 < F)
+    assert_same(found, window_risk(thetas, 0, threshold**2), 1e-10)
+
+
+@pytest.mark.parametrize("cut", [30, 1400, 40_000])
+@pytest.mark.parametrize("distance", [-2, 0.5, 5, 7])
+def test_one_point_finds_a_jump_in_its_own_narrow_law(cut, distance):
+    theta = np.array([(cut + distance) ** 2 / 2])
+    assert_same(grrnb.risk(theta, math.inf, lambda F: cut**2 < F), window_risk(theta, 0, cut**2), 1e-10)
 
 
 def test_an_empty_grid_gives_an_empty_result():

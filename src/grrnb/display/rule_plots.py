@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
+from grrnb.display.paper_plots import THETA_LABEL
 from grrnb.display.prose import number
 from grrnb.display.style import COLOURS, figure, log_axis
 from grrnb.theory.arguments import Floats
@@ -12,7 +13,6 @@ from grrnb.theory.distribution import Distribution, distribution
 from grrnb.theory.risk import risk
 from grrnb.theory.rules import Rule, RuleLike, rule
 
-_THETA = "Signal strength θ"
 _BASELINE = {"color": COLOURS["grey"], "linewidth": 1, "linestyle": "-", "zorder": 0}
 
 
@@ -43,7 +43,7 @@ def efficiencies(rules: Sequence[RuleLike], nu: float) -> Figure:
     log_axis(ax)
     if ax.get_ylim()[1] > 600:
         log_axis(ax, "y")
-    ax.set(xlabel=_THETA, ylabel="Efficiency η (%)", title=f"ν = {number(nu)}")
+    ax.set(xlabel=THETA_LABEL, ylabel="Efficiency η (%)", title=f"ν = {number(nu)}")
     fig.legend(loc="outside lower center", ncols=3)
     return fig
 
@@ -74,7 +74,7 @@ def fixed_k_errors(thetas: Floats, reported: Floats, coverage: Floats, nu: float
     top.legend(loc="lower right")
     bottom.plot(thetas, 100 * coverage, label="Fixed-k interval")
     bottom.axhline(100 * level, label="Promised", **_BASELINE)
-    bottom.set(xlabel=_THETA, ylabel="Coverage (%)", ylim=(0, 102))
+    bottom.set(xlabel=THETA_LABEL, ylabel="Coverage (%)", ylim=(0, 102))
     bottom.legend(loc="lower right")
     log_axis(bottom)
     return fig
@@ -94,7 +94,7 @@ def heavy_tails(thetas: Floats, found: Mapping[str, Floats], nu: float, level: f
         )
         ax.axhline(baseline, **_BASELINE)
     axes[0].set(ylabel="Efficiency η (%)", title=f"ν = {number(nu)}")
-    axes[1].set(xlabel=_THETA, ylabel="Fixed-k coverage (%)")
+    axes[1].set(xlabel=THETA_LABEL, ylabel="Fixed-k coverage (%)")
     log_axis(axes[1])
     fig.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return fig

@@ -21,8 +21,10 @@ def rule_edges(rule: Rule, nu: float, least_m: float, most_m: float) -> Floats:
     reach = _law_edges(np.array([least_m, most_m]), nu)
     low, high = (ends + reach[:, 0]).min(), (ends + reach[:, -1]).max()
 
-    def weight(log_f: Floats) -> Floats:  # no law has heavier tails than the one with least m
-        return np.exp(-_fall(log_f - log_f.clip(*ends), np.array(least_m), nu))
+    def weight(left: Floats, right: Floats) -> Floats:
+        m = left.clip(least_m, most_m)  # the nearest law, whose tails are no heavier than the first law's
+        density = np.exp(-_fall(np.log(m.clip(left, right) / m), np.array(least_m), nu))
+        return density * right.clip(least_m, most_m)
 
     return rule_mesh.mesh(rule, nu, np.exp(low), np.exp(high), weight)
 
@@ -46,7 +48,8 @@ def central_means(rule: Rule, nu: float, m: Floats) -> Floats:
             # In these units an error passes into the efficiency unchanged.
             scaled = _integrals(rule, nu, sample, edges) * _units(sample)
             coefficients = rule_mesh.TO_COEFFICIENTS @ scaled.T
-            if (rule_mesh.unresolved(coefficients) <= TOLERANCE * np.abs(scaled).min(axis=1).clip(1)).all():
+            sizes = np.maximum(np.abs(scaled).min(axis=1), [1, 1, 0])  # E h² is wanted only when it is small
+            if (rule_mesh.unresolved(coefficients) <= TOLERANCE * sizes).all():
                 fitted = chebyshev.chebval(2 * log_m / log_m[-1] - 1, coefficients) / _units(m[run])
                 # Rounding must not give a vanishing mean the wrong sign.
                 means[:, run] = fitted.clip(np.where(scaled.min(axis=1) < 0, -np.inf, 0)[:, None])

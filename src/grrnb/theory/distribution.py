@@ -7,6 +7,7 @@ function is a normal one averaged over c.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,11 @@ from grrnb.theory.rules import HK
 MAX_ORDER = 1000
 MAX_SIZE = 10**7
 STEP = 1 / 4
+NEWTON_ROUNDS = 20  # then bisection alone, which always ends
 # Most values need only the bulk of c. One below TAIL is summed again, as far out as doubles go.
 BULK_DEPTH, TAIL_DEPTH, TAIL = 40, 740, 1e-5
 BLOCK = 2**14  # pairs of x and c that fit in cache
+SMALLEST_Q = 1e-300  # normal probabilities underflow soon after
 SMALLEST_X, LARGEST_X = 1e-300, 1e30
 
 Given = Callable[[Floats, Floats], list[Floats]]  # quantities given c, from z − τ and c/z²
@@ -61,6 +64,7 @@ class Distribution:
     def ppf(self, q: ArrayLike) -> Any:
         """The quantile function, which inverts ``cdf``."""
         q = in_range("q", q, 0, 1)
+        in_range("q, unless it is 0,", q[q > 0], SMALLEST_Q, 1)
         x = np.where(q < 0.5, -np.inf, np.inf)
         for sign, half in ((1, (q > 0) & (q <= 0.5)), (-1, (q > 0.5) & (q < 1))):
             x[half] = self._solve(ndtri(q[half]), sign)
@@ -157,7 +161,9 @@ class Distribution:
         # The estimate lies between 0 and the least-squares one, and z exceeds it by at most 1/2.
         low, high = np.minimum(z - 1, 0) * (z < 0), np.maximum(z + 1, 0) * (z > 0)
         active = np.flatnonzero(z)
-        while active.size:
+        for rounds in count():
+            if not active.size:
+                break
             now = z[active]
             h = HK.parts(now * now, self.nu)[0]
             tail, density = self._average(
@@ -171,7 +177,7 @@ class Distribution:
             )
             with np.errstate(all="ignore"):  # a step that underflows or overflows fails the bracket
                 step = miss * _density(found, np.zeros(1)) / (density * h * (3 - 2 * h))
-            usable = (now - step > low[active]) & (now - step < high[active])
+            usable = (now - step > low[active]) & (now - step < high[active]) & (rounds < NEWTON_ROUNDS)
             done = np.abs(step) < 1e-9 * np.minimum(np.abs(now), 1) + 1e-15 * (1 + np.abs(now))
             z[active] = np.where(usable | done, now - step, (low[active] + high[active]) / 2)
             active = active[~done & (high[active] - low[active] > 1e-15 * (1 + np.abs(now)))]

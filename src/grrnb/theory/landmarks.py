@@ -10,8 +10,8 @@ from grrnb.theory import rule_mesh, rules
 from grrnb.theory.arguments import MAX_THETA, Floats, one_number
 from grrnb.theory.risk import risk
 
-# Steps of 0.1 in τ at first, then of 10% in θ.
-SCAN = np.concatenate([np.arange(0, 2, 0.1) ** 2 / 2, np.geomspace(2, MAX_THETA, 283)])
+# Steps of 0.2 in τ at first. Past τ = 10 a curve is broad, except near the rule's own features.
+SCAN = np.concatenate([np.arange(0, 10, 0.2) ** 2 / 2, np.geomspace(50, MAX_THETA, 36)])
 LEVEL = 1e-10  # efficiencies this close, relatively, count as equal
 PEAKS = 4  # how many of the scan's local maxima are refined
 

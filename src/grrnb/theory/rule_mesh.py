@@ -18,6 +18,9 @@ FIRST_WIDTH = 8.0  # in log F
 PROBE_STEP = 9e-4  # in log F: no spike of 0.1% fits between two probes
 MAX_PANELS = 20_000
 
+# The most that the risk magnifies an error in the rule, per unit of log F, between two values of F.
+Weight = Callable[[Floats, Floats], Floats]
+
 # Both ends are among the points, so a jump cannot hide between a panel's edge and its first point.
 POINTS = chebyshev.chebpts2(21)
 TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(POINTS, POINTS.size - 1))
@@ -35,8 +38,8 @@ def ranges(starts: NDArray[np.intp], stops: NDArray[np.intp]) -> tuple[NDArray[n
     return owner, np.arange(owner.size) + (stops - counts.cumsum())[owner]
 
 
-def mesh(rule: Rule, nu: float, low: float, high: float, weight: Callable[[Floats], Floats]) -> Floats:
-    """Edges from F = `low` to `high`. Near each F, errors count in proportion to `weight` of log F."""
+def mesh(rule: Rule, nu: float, low: float, high: float, weight: Weight) -> Floats:
+    """Edges from F = `low` to `high`."""
     first = np.exp(np.arange(np.log(low), np.log(high) + FIRST_WIDTH, FIRST_WIDTH))
     edges = [np.union1d(first, [F for F in rule.jumps(nu) if first[0] < F < first[-1]])]
     left, right = edges[0][:-1], edges[0][1:]
@@ -55,11 +58,14 @@ def mesh(rule: Rule, nu: float, low: float, high: float, weight: Callable[[Float
         left, right = np.concatenate([left, edges[-1]]), np.concatenate([edges[-1], right])
 
 
-def _probes(rule: Rule, nu: float, low: float, high: float, weight: Callable[[Floats], Floats]) -> Floats:
+def _probes(rule: Rule, nu: float, low: float, high: float, weight: Weight) -> Floats:
     """A user's function on a fine grid: F above 1 − h."""
-    log_f = np.arange(np.log(low), np.log(high), PROBE_STEP)
-    F = np.exp(log_f[weight(log_f) > TOLERANCE])
-    return np.array([F, rule.parts(F, nu)[1]])
+    F = np.exp(np.arange(np.log(low), np.log(high), PROBE_STEP))
+    F = F[weight(F, F) > TOLERANCE]
+    values, some = rule.parts(F, nu)[1], slice(F.size // 5, -F.size // 5, 7)
+    if np.abs(rule.parts(F[some], nu)[1] - values[some]).max(initial=0) > 1e-9:
+        raise ValueError("rule must be a function of F alone, but gives different values at the same F")
+    return np.array([F, values])
 
 
 def _rough(
@@ -67,7 +73,7 @@ def _rough(
     nu: float,
     left: Floats,
     right: Floats,
-    weight: Callable[[Floats], Floats],
+    weight: Weight,
     probes: Floats | None,
 ) -> NDArray[np.bool_]:
     """Which panels must be halved."""
@@ -76,10 +82,9 @@ def _rough(
     F[0], F[-1] = left * (1 + 2 * EPS), right * (1 - 2 * EPS)  # this side of a declared jump
     values = rule.parts(F, nu)[1]
     coefficients = TO_COEFFICIENTS @ values
-    # An error over a narrow panel matters less, but the risk magnifies it by as much as F.
-    share = weight(np.log(F)).max(axis=0) * np.minimum(width * np.maximum(right, 1), 1)
+    share = np.clip(weight(left, right) * width, 1e-100, 1)
     rounding = EPS * np.ptp(values, axis=0) / np.maximum(width, EPS)
-    allowed = TOLERANCE * np.maximum(np.abs(values).max(axis=0), 1) / np.maximum(share, 1e-100) + rounding
+    allowed = TOLERANCE * np.maximum(np.abs(values).max(axis=0), 1) / share + rounding
     rough = unresolved(coefficients) > allowed
     if probes is not None:
         for panel in np.flatnonzero(~rough):

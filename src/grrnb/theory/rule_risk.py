@@ -22,14 +22,20 @@ EVERY_TERM_BELOW = 40  # a θ under which the sum is too near j = 0 for that
 TERMS, TERMS_BELOW = 112, 44  # 10 standard deviations on each side, at the shortest stride
 WINDOW_STEP = 16  # strides between one window of terms and the next
 CACHE_BLOCK = 256
-MEMORY_BLOCK = 2**13
+MEMORY_BLOCK = 2**12
+MAX_NUS = 10_000  # each needs its own integrals, which take a few milliseconds
 
 
 def bias_and_efficiency(theta: Floats, nu: Floats, rule: Rule) -> tuple[Floats, Floats]:
     """Relative bias and η in percent, at checked one-dimensional arrays of one length."""
     found = np.empty((2, theta.size))
     order = np.lexsort((theta, nu))
-    for same_nu in np.split(order, np.flatnonzero(nu[order][1:] != nu[order][:-1]) + 1):
+    changes = np.flatnonzero(nu[order][1:] != nu[order][:-1]) + 1
+    if changes.size >= MAX_NUS:
+        raise ValueError(
+            f"nu may take at most {MAX_NUS:,} different values in one call with rule {rule.name}"
+        )
+    for same_nu in np.split(order, changes):
         for start in range(0, same_nu.size, MEMORY_BLOCK):
             block = same_nu[start : start + MEMORY_BLOCK]
             found[:, block] = _curve(theta[block], float(nu[block[0]]), rule)

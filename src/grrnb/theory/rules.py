@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ MAX_JUMPS = 200
 Parts = tuple[Floats, Floats]  # h and 1 − h, each found without subtracting from the other
 
 
+@lru_cache
 def critical_f(level: float, nu: float) -> float:
     """The value that an F(1, ν) variable exceeds with probability `level`."""
     from scipy.special import betainccinv, betaincinv, ndtri
@@ -165,7 +167,8 @@ def rule(rule: RuleLike, jumps: ArrayLike = (), **constants: float) -> Rule:
     ----------
     rule
         One of those names, or your own function of :math:`F`, with values from -1e6 to 1e6. One that
-        takes arrays is faster than one that takes single numbers.
+        takes arrays is faster than one that takes single numbers. Rounding in :math:`1 - h` limits its
+        risk to about ten digits at :math:`\theta = 10^{12}`.
     jumps
         Values of :math:`F` where your function jumps or bends. Others are found by search, which can
         miss only a spike narrower than 0.1% of :math:`F`: name both its ends.
@@ -210,12 +213,12 @@ def _values_of(function: Callable[[Any], Any], F: Floats) -> Floats:
     """A user's function at each F, refused unless every value is a moderate real number."""
     with np.errstate(all="ignore"):  # np.where computes the branch that it discards
         try:
-            h = np.asarray(function(F.copy()))
+            h = np.asanyarray(function(F.copy()))
         except (TypeError, ValueError):
             h = np.empty(())
         if h.shape != F.shape:  # written for one number at a time, with `if`, `max` or `math`
             h = np.array([_value_of(function, one) for one in F])
-    if h.shape != F.shape or h.dtype.kind not in "biuf":
+    if h.shape != F.shape or h.dtype.kind not in "biuf" or np.ma.is_masked(h):
         raise ValueError("rule must return one real number for each F")
     if not (allowed := np.abs(h) <= MAX_FACTOR).all():
         at = allowed.argmin()
@@ -223,7 +226,7 @@ def _values_of(function: Callable[[Any], Any], F: Floats) -> Floats:
             f"rule must return numbers from {-MAX_FACTOR:g} to {MAX_FACTOR:g}, "
             f"but gives {h[at]:g} at F = {F[at]:.6g}"
         )
-    return h.astype(float)
+    return np.array(h, float)
 
 
 def _value_of(function: Callable[[Any], Any], F: float) -> Any:
