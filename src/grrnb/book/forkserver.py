@@ -76,7 +76,13 @@ def _preload(modules: tuple[str, ...]) -> None:
         import_module(name)
     gc.freeze()  # Children then neither scan nor copy what was loaded.
     gc.enable()
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Children that end leave no zombie.
+    signal.signal(signal.SIGCHLD, _reap)
+
+
+def _reap(*_: object) -> None:
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 def _fork(task: str) -> int:
