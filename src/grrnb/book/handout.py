@@ -29,7 +29,7 @@ class Handouts:
 
         notebook = edition(self.page, values, self.student, self.report)
         attach(notebook, execute(self.workers, self.page, notebook, self.timeout).outputs)
-        notebook = plain(self.book, self.page, notebook, fold_code=self.report)
+        notebook = plain(self.book, self.page, notebook, hide_code=self.report)
         if path.suffix.lower() == ".html":
             from grrnb.book.webpage import notebook_body, webpage
 

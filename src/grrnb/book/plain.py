@@ -21,12 +21,12 @@ PROSE_TAG = "prose"  # marks a code cell that only fills values into a paragraph
 _BLOCKS = MarkdownIt().enable("table").disable("inline")
 
 
-def plain(book: Book, page: Page, executed: NotebookNode, fold_code: bool = False) -> NotebookNode:
+def plain(book: Book, page: Page, executed: NotebookNode, hide_code: bool = False) -> NotebookNode:
     labels, cells = Labels(book, page), []
     glued: dict[str, str] = {}
     for cell in executed.cells:
         if cell.cell_type == "code":
-            cells.append(_code(cell, glued, fold_code))
+            cells.append(_code(cell, glued, hide_code))
             if caption := figure_of(cell).get("caption"):
                 number = labels.own(figure_of(cell).get("name"))
                 text = f"**Figure{f' {number.text}' if number else ''}.** {markdown(caption, labels)}"
@@ -48,11 +48,12 @@ def notebook_text(notebook: NotebookNode, sealed: bool = False) -> str:
     return nbformat.writes(notebook) + "\n"
 
 
-def _code(original: NotebookNode, glued: dict[str, str], fold: bool) -> NotebookNode:
+def _code(original: NotebookNode, glued: dict[str, str], hide: bool) -> NotebookNode:
     cell = copy.deepcopy(original)
-    tags = set(cell.metadata.get("tags", []))
+    tags = set(cell.metadata.get("tags", [])) | ({"remove-input"} if hide else set())
+    cell.metadata["tags"] = sorted(tags)
     cell.metadata.pop("line", None)
-    if tags & HIDING_TAGS or fold:
+    if tags & HIDING_TAGS:
         cell.metadata["jupyter"] = {"source_hidden": True}
     cell.outputs = []
     for output in original.outputs:

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--out", metavar="PATH", help="a file ending in .ipynb or .html, or a folder")
     parser.add_argument("--format", choices=["ipynb", "html"], help="for output to a folder (default: ipynb)")
-    parser.add_argument("--report", action="store_true", help="leave the exercises out and fold the code")
+    parser.add_argument("--report", action="store_true", help="leave the exercises out and hide the code")
 
 
 def main(args: argparse.Namespace) -> None:
