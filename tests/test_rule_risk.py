@@ -202,6 +202,12 @@ def test_one_point_finds_a_jump_in_its_own_narrow_law(cut, distance):
     assert_same(grrnb.risk(theta, math.inf, lambda F: cut**2 < F), window_risk(theta, 0, cut**2), 1e-10)
 
 
+def test_a_spike_is_found_when_the_law_is_narrower_than_the_probes():
+    theta, low = np.array([(2**18 - 3) ** 2 / 2]), 2.0**36
+    found = grrnb.risk(theta, math.inf, lambda F: (low > F) | (1.002 * low < F))
+    assert_same(found, window_risk(theta, low, 1.002 * low), 1e-10)
+
+
 def test_an_empty_grid_gives_an_empty_result():
     assert grrnb.risk([], 3, "soft").efficiency.shape == (0,)
 

@@ -40,7 +40,7 @@ def ranges(starts: NDArray[np.intp], stops: NDArray[np.intp]) -> tuple[NDArray[n
 
 def mesh(rule: Rule, nu: float, low: float, high: float, weight: Weight) -> Floats:
     """Edges from F = `low` to `high`."""
-    first = np.exp(np.arange(np.log(low), np.log(high) + FIRST_WIDTH, FIRST_WIDTH))
+    first = np.exp(np.arange(np.log(low), np.log(high) + PROBE_STEP + FIRST_WIDTH, FIRST_WIDTH))
     edges = [np.union1d(first, [F for F in rule.jumps(nu) if first[0] < F < first[-1]])]
     left, right = edges[0][:-1], edges[0][1:]
     probes = None if isinstance(rule.source, str) else _probes(rule, nu, low, high, weight)
@@ -60,8 +60,9 @@ def mesh(rule: Rule, nu: float, low: float, high: float, weight: Weight) -> Floa
 
 def _probes(rule: Rule, nu: float, low: float, high: float, weight: Weight) -> Floats:
     """A user's function on a fine grid: F above 1 − h."""
-    F = np.exp(np.arange(np.log(low), np.log(high), PROBE_STEP))
-    F = F[weight(F, F) > TOLERANCE]
+    F = np.exp(np.arange(np.log(low), np.log(high) + PROBE_STEP, PROBE_STEP))
+    # A probe answers for a step on each side, which can be wider than the whole law of F.
+    F = F[weight(F * np.exp(-PROBE_STEP), F * np.exp(PROBE_STEP)) > TOLERANCE]
     values, some = rule.parts(F, nu)[1], slice(F.size // 5, -F.size // 5, 7)
     if np.abs(rule.parts(F[some], nu)[1] - values[some]).max(initial=0) > 1e-9:
         raise ValueError("rule must be a function of F alone, but gives different values at the same F")
