@@ -6,6 +6,7 @@ from pathlib import Path
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
+from sphinx_proof.nodes import proof_node
 
 _HERE = Path(__file__).parent
 _UNUSED = (
@@ -28,6 +29,7 @@ _OPTIONS = {
 def connect(app: Sphinx) -> None:
     app.connect("config-inited", _configure)
     app.connect("doctree-read", _mark_question)
+    app.connect("doctree-read", _anchor_proofs)
     app.connect("build-finished", _drop_unused_files)
     # Between the theme's styles (up to 500) and those in a book's own _static folder (800).
     for sheet in ("book.css", "blocks.css", "tables.css"):
@@ -50,6 +52,13 @@ def _mark_question(app: Sphinx, doctree: nodes.document) -> None:
     words = [child for child in first.children if child.astext()] if first else []
     if words and isinstance(words[0], nodes.strong):
         words[0]["classes"].append("grr-question")
+
+
+def _anchor_proofs(app: Sphinx, doctree: nodes.document) -> None:
+    """Sphinx-proof gives every proof the same anchor, and loses the label that an author puts before one."""
+    for proof in doctree.findall(proof_node):
+        proof[0]["ids"], proof["ids"] = proof["ids"], []
+        proof[0]["classes"].append("grr-proof")
 
 
 def _drop_unused_files(app: Sphinx, error: Exception | None) -> None:
