@@ -1,5 +1,6 @@
 """Lay the executed book out for Sphinx, have it built, and add the notebooks for download."""
 
+import errno
 import glob
 import json
 import os
@@ -28,6 +29,8 @@ def make_site(
     task = workers.start("grrnb.book.render", [work, excluded, tags, record], source)
     downloads = {page: notebook_text(plain(book, page, notebook)) for page, notebook in notebooks.items()}
     task.wait()
+    if os.strerror(errno.ENOSPC) in task.output():  # Sphinx only warns of it, once for each file.
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(work))
     if not record.exists():
         raise ValueError(
             f"Jupyter Book could not build the pages:\n{_complaints(task.output(), book, source)}"
@@ -79,6 +82,7 @@ def _mirror(original: Path, copy: Path) -> None:
 def _complaints(log: str, book: Book, source: Path) -> str:
     """Sphinx's messages, naming the author's files instead of the staged ones."""
     log = re.sub(r"\x1b\[[\d;]*m", "", log).replace(f"{source}{os.sep}", "")
+    log = log.partition("Please also report this")[0].strip()
     for page in book.chapters:
         log = log.replace(str(page.path.with_suffix(".ipynb")), str(page.path))
     return log or "it stopped without a message; is the disk or the memory full?"
