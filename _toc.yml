@@ -1,0 +1,40 @@
+format: jb-book
+root: chapters/index
+parts:
+  - caption: The paper
+    numbered: 1
+    chapters:
+      - file: chapters/model
+      - file: chapters/estimator
+      - file: chapters/theorem
+      - file: chapters/tables
+      - file: chapters/figures
+      - file: chapters/errata
+  - caption: Beyond the paper
+    numbered: 1
+    chapters:
+      - file: chapters/rivals
+      - file: chapters/distribution
+      - file: chapters/designs
+      - file: chapters/your-data
+  - caption: Teaching
+    chapters:
+      - file: chapters/teaching
+      - file: chapters/lab
+  - caption: Back matter
+    chapters:
+      - file: chapters/notation
+      - file: chapters/references
+      - file: chapters/colophon
+  - caption: Manual
+    chapters:
+      - file: docs/commands
+      - file: docs/parameters
+      - file: docs/fitting
+      - file: docs/data-files
+      - file: docs/writing-chapters
+      - file: docs/publishing
+      - file: docs/limits
+      - file: docs/accuracy
+      - file: docs/benchmarks
+      - file: docs/api
