@@ -51,6 +51,7 @@ sphinx:
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     nb_merge_streams: true
+    math_numsep: "-"  # so that our (2-1) is not taken for the paper's (2.1)
     numfig_format: {figure: "Figure %s"}
     html_use_index: false
     html_domain_indices: false

@@ -103,7 +103,7 @@ def test_pdf_has_the_tables_figures_and_numbers_of_the_pages(build, small_book):
         pytest.skip("reading the PDF needs pdftotext: apt install poppler-utils")
     site = build(small_book, small_book / "_build", "--pdf")
     text = subprocess.check_output(["pdftotext", "-layout", site / "book.pdf", "-"], encoding="utf-8")
-    for expected in ("See (1.1) and Dube", "Figure 1.1", "DRAWN", "Awkward #1", "θ", r"[a]_1 & $b$ \c %"):
+    for expected in ("See (1-1) and Dube", "Figure 1.1", "DRAWN", "Awkward #1", "θ", r"[a]_1 & $b$ \c %"):
         assert expected in text
     assert "import pandas" not in text
     assert "../book.pdf" in buttons(site / "chapters/one.html")
