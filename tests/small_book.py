@@ -1,5 +1,6 @@
 """A two-chapter book that builds in seconds, for the tests of building and running."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -173,6 +174,14 @@ def finish(process, status=0):
 
 def grrnb(folder, *words, status=0, **options):
     return finish(start(folder, *words, **options), status)
+
+
+def papermill(notebook, folder, *options):
+    """Run a notebook again with the stock command, on this Python's kernel."""
+    command = [sys.executable, "-m", "papermill", notebook, folder / "again.ipynb", *options]
+    environment = os.environ | {"JUPYTER_DATA_DIR": str(folder)}
+    subprocess.run(command, check=True, capture_output=True, env=environment, cwd=folder)
+    return folder / "again.ipynb"
 
 
 def snapshot(folder):

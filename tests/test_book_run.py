@@ -1,12 +1,9 @@
 """One chapter as a notebook or a page, and one copy for each student."""
 
-import os
 import re
-import subprocess
-import sys
 
 import pytest
-from small_book import edit, grrnb, prose, snapshot, write_book
+from small_book import edit, grrnb, papermill, prose, snapshot, write_book
 
 from grrnb import book
 from grrnb.book import forkserver
@@ -36,10 +33,7 @@ def test_the_notebook_reads_without_sphinx(notebook):
 
 
 def test_its_prose_follows_new_values_under_plain_papermill(notebook, tmp_path):
-    command = [sys.executable, "-m", "papermill", notebook, tmp_path / "again.ipynb", "-p", "nu", "100"]
-    environment = os.environ | {"JUPYTER_DATA_DIR": str(tmp_path)}
-    subprocess.run(command, check=True, capture_output=True, env=environment)
-    assert "The total is 103.5," in prose(tmp_path / "again.ipynb")
+    assert "The total is 103.5," in prose(papermill(notebook, tmp_path, "-p", "nu", "100"))
 
 
 def test_the_same_values_give_the_same_bytes(notebook, folder):

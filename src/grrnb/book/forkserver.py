@@ -42,10 +42,8 @@ def serve(scratch: str, *preload: str) -> None:
         for task in sys.stdin:
             print(start(task), file=answers)
     finally:
-        for child in psutil.Process().children():
-            kill(child)
         shutil.rmtree(scratch, ignore_errors=True)
-        os._exit(0)
+        stop(os.getpid())
 
 
 def perform(task: str) -> None:
@@ -61,10 +59,19 @@ def perform(task: str) -> None:
     import_module(module).main(*arguments)
 
 
+def stop(server: int) -> None:
+    """Kill the server and all that descends from it. Its process group holds even the orphans."""
+    with suppress(OSError, psutil.NoSuchProcess):
+        if sys.platform == "win32":
+            kill(psutil.Process(server))
+        else:
+            os.killpg(server, signal.SIGKILL)
+
+
 def kill(process: psutil.Process) -> None:
     """Kill a process and all that it started."""
     with suppress(psutil.NoSuchProcess):
-        for member in [process, *process.children(recursive=True)]:
+        for member in [*process.children(recursive=True), process]:
             with suppress(psutil.NoSuchProcess):
                 member.kill()
 

@@ -5,6 +5,7 @@ import json
 import os
 import site
 import sys
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,7 @@ def dated(path: Path) -> str:
 def changed_since(paths: Iterable[str], moment: float) -> bool:
     """Whether a file was edited after `moment`, so that a run begun then may have read the old text."""
     own = (Path(path) for path in paths if not path.startswith(_INSTALLED))
-    return any(path.is_file() and path.stat().st_mtime > moment for path in own)
+    return any(path.is_file() and moment < path.stat().st_mtime <= time.time() for path in own)
 
 
 def digest(content: Any) -> str:

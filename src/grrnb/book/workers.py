@@ -79,9 +79,8 @@ class Workers:
         self.close()
 
     def close(self) -> None:
-        with suppress(psutil.NoSuchProcess):
-            if self._server.poll() is None:
-                forkserver.kill(psutil.Process(self._server.pid))
+        if self._server.returncode is None:
+            forkserver.stop(self._server.pid)
         with self._lock, suppress(ValueError, OSError):
             self._server.communicate()
         shutil.rmtree(self._scratch, ignore_errors=True)
