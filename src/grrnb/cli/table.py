@@ -35,8 +35,8 @@ def main(args: argparse.Namespace) -> None:
     from grrnb.paper import NUS, THETAS
     from grrnb.theory.risk import risk
 
-    thetas = sum(args.theta, []) if args.theta else THETAS
-    nus = sum(args.nu, []) if args.nu else NUS
+    thetas = np.concatenate(args.theta or [THETAS]).tolist()
+    nus = np.concatenate(args.nu or [NUS]).tolist()
     if not 0 < len(thetas) * len(nus) <= MAX_CELLS:
         raise ValueError(f"--theta and --nu must make from 1 to {MAX_CELLS:,} cells")
     if args.format == "csv":

@@ -24,7 +24,7 @@ def number(value: object, spec: str = "") -> str:
     if isinstance(value, Iterable):
         return ", ".join(number(item, spec) for item in value)
     if not spec:
-        spec = ",.0f" if abs(value) < 1e15 and float(value).is_integer() else "g"
+        spec = ",.0f" if abs(float(value)) < 1e15 and float(value).is_integer() else "g"
     text = format(value, spec)
     if not re.search("[1-9]|inf", text):
         text = text.replace("-", "")

@@ -43,7 +43,7 @@ def _chebyshev_points(count: int) -> tuple[Floats, Floats]:
     # Whole turns are dropped in integers: a large angle would lose digits.
     transform = np.cos(np.outer(np.arange(count), odd) % (4 * count) * (np.pi / (2 * count))) * (2 / count)
     transform[0] /= 2
-    return odd * (np.pi / (2 * count)), transform
+    return odd.astype(float) * (np.pi / (2 * count)), transform
 
 
 @cache

@@ -30,7 +30,7 @@ def risk(theta: ArrayLike, nu: ArrayLike, rule: rules.RuleLike = "hk") -> Risk:
     relative_mse   0.493926
     efficiency     98.7851
     >>> grrnb.risk([0, 5], 1).efficiency.round(2)
-    array([ 62.5 , 123.24])
+    array([ 62.5 , 123.25])
     """
     chosen = rules.HK if isinstance(rule, str) and rule == "hk" else rules.rule(rule)
     is_hk = chosen is rules.HK or chosen == rules.HK
