@@ -22,9 +22,14 @@ from grrnb.book import forkserver
 
 Result = TypeVar("Result")
 
-# Nearly every chapter needs the first group. The second pays only when several kernels share it.
-FOR_ONE_KERNEL = ("grrnb.book.kernel", "pandas")
-FOR_MANY_KERNELS = (*FOR_ONE_KERNEL, "scipy.special", "matplotlib.figure", "matplotlib.backends.backend_svg")
+# What nearly every chapter imports.
+FOR_KERNELS = (
+    "grrnb.book.kernel",
+    "pandas",
+    "scipy.special",
+    "matplotlib.figure",
+    "matplotlib.backends.backend_svg",
+)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """A verdict on every printed cell, and the cause of each error as far as the numbers show it."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -34,6 +36,11 @@ def audit() -> pd.DataFrame:
     >>> int(grrnb.audit().query("source == 'E0' and verdict == 'correct'").shape[0])
     16
     """
+    return _audited().copy()
+
+
+@cache
+def _audited() -> pd.DataFrame:
     cells = printed_tables()
     theta, nu, value = (cells[name].to_numpy(float) for name in ("theta", "nu", "value"))
     rounding = _rounding(cells)

@@ -10,6 +10,8 @@ from pandas.api.types import infer_dtype
 from grrnb.regression import cells, kinds
 from grrnb.regression.names import listing, quoted
 
+OPENING = 100  # cells of a column that are always read one by one
+
 
 class TextColumn:
     """A column's distinct cells, each read once."""
@@ -78,7 +80,7 @@ def convert(
     for name, column in frame.items():
         if column.dtype.kind != "O" or _is_labels(column):
             continue
-        opening = [cells.number(cell) for cell in column.head(100).tolist() if isinstance(cell, str)]
+        opening = [cells.number(cell) for cell in column.head(OPENING).tolist() if isinstance(cell, str)]
         own = cells.marks_shown(opening)[:1]
         mark = decimal or next(iter(own), usual)
         if mark and any(opening) and (numbers := _in_bulk(column, mark)) is not None:
@@ -107,7 +109,7 @@ def convert(
 
 def _in_bulk(column: pd.Series, mark: str) -> pd.Series | None:
     """Return a long column of plain numbers without reading it cell by cell, which is ten times slower."""
-    if len(column) <= kinds.SAMPLE or infer_dtype(column) != "string":
+    if len(column) <= OPENING or infer_dtype(column) != "string":
         return None
     filled = column.dropna()
     respelt = cells.all_numbers(filled.tolist(), mark)

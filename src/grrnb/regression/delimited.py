@@ -1,7 +1,6 @@
 """Open a CSV or TSV file: chardet finds its encoding, CleverCSV its delimiter, and pandas parses it."""
 
 import csv
-import io
 import re
 import warnings
 from itertools import islice
@@ -32,7 +31,7 @@ class Delimited:
 
     def __init__(self, path: Path, encoding: str | None, delimiter: str | None) -> None:
         self.path, self.notes = path, []
-        self.lines, unusual = _scan(path)
+        self.lines, unusual, self._has_quotes = _scan(path)
         self.encoding = encoding or _encoding(unusual)
         if not encoding and self.encoding == "cp1252":
             self.notes.append("The text was read as Windows-1252. If names look wrong, set `encoding`.")
@@ -55,7 +54,8 @@ class Delimited:
         return ValueError(f"the text is not all {self.encoding}: set `encoding`, or save the file as UTF-8")
 
     def _reader(self) -> Any:
-        return csv.reader(io.StringIO(self.head), delimiter=self.delimiter, skipinitialspace=True)
+        lines = (found[0] for found in re.finditer(r".*\n|.+", self.head))
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
 
     def _lines_of(self, rows: int) -> int:
         """Return the number of lines that the first `rows` take; a quoted cell can span several."""
@@ -84,6 +84,8 @@ class Delimited:
                     file.readline()
                 # Given a path, pandas reads in parallel, but it can miscount the rows above a header.
                 by_path = start == skipped == 1 and file.newlines in ("\n", "\r\n")
+                # Skipping spaces slows pandas by a fifth, so it is asked for only where it could matter.
+                spaced = self._has_quotes or self.delimiter == " " or f"{self.delimiter} " in self.head
                 frame = pd.read_csv(
                     self.path.absolute() if by_path else file,
                     sep=self.delimiter,
@@ -93,7 +95,7 @@ class Delimited:
                     names=range(width),
                     index_col=False,
                     skip_blank_lines=False,  # so that rows keep their numbers
-                    skipinitialspace=True,
+                    skipinitialspace=spaced,
                     decimal=decimal or "\x01",
                     na_values=cells.MISSING,
                     keep_default_na=False,
@@ -149,9 +151,9 @@ def _check_size(rows: int, columns: int) -> None:
         )
 
 
-def _scan(path: Path) -> tuple[int, bytes]:
-    """Count the line ends before the last line, and return the first block that is not plain ASCII."""
-    lines, unbroken, unusual = 0, 0, b""
+def _scan(path: Path) -> tuple[int, bytes, bool]:
+    """Return the line ends before the last line, the first block that is not ASCII, and if any is quoted."""
+    lines, unbroken, unusual, has_quotes = 0, 0, b"", False
     with path.open("rb") as file:
         while block := file.read(_BLOCK):
             end = b"\n" if b"\n" in block else b"\r"
@@ -161,9 +163,10 @@ def _scan(path: Path) -> tuple[int, bytes]:
                 raise ValueError(f"line {lines + 1:,} is longer than the limit of {MAX_LINE_BYTES:,} bytes")
             if not unusual and (not block.isascii() or b"\0" in block):
                 unusual = block + file.peek(4)[:4]
+            has_quotes = has_quotes or b'"' in block
             ended = block.endswith(end)
             _check_size(lines, 1)
-    return (lines - ended if lines else 0), unusual
+    return (lines - ended if lines else 0), unusual, has_quotes
 
 
 def _encoding(sample: bytes) -> str:

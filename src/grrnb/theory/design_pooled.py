@@ -94,5 +94,6 @@ def _both_lost(grid: _Grid, gaps: Floats, tied: NDArray[np.bool_]) -> Floats:
 def _kept_squared(grid: _Grid) -> Floats:
     """Eᵢⱼ hᵢ², from the second derivative of L sᵢsⱼ."""
     keeping, st = grid.weight * grid.c0, grid.s * grid.t
-    left = np.vstack([keeping * grid.curvature, 2 * keeping * grid.slope, 2 * keeping])
-    return left.T @ np.vstack([grid.s, st, st * grid.t])
+    return (keeping * grid.curvature).T @ grid.s + 2 * (
+        (keeping * grid.slope).T @ st + keeping.T @ (st * grid.t)
+    )
