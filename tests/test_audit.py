@@ -44,6 +44,7 @@ def test_verdicts_follow_the_numbers(monkeypatch):
     changed = grrnb.printed_tables()
     changed.loc[0, ["printed", "value"]] = "-0.2", -0.2
     monkeypatch.setattr(audit, "printed_tables", lambda: changed)
+    monkeypatch.setattr(audit, "_audited", audit._audited.__wrapped__)
     assert grrnb.audit().loc[0, ["verdict", "cause"]].tolist() == ["wrong", "unknown"]
 
 
@@ -52,3 +53,9 @@ def test_a_faulty_table_is_repeatable_and_visibly_wrong(seed):
     faulty = grrnb.faulty_table(seed)
     pd.testing.assert_frame_equal(faulty, grrnb.faulty_table(seed))
     assert abs(faulty.efficiency - grrnb.risk(faulty.theta, faulty.nu).efficiency).max() > 1
+
+
+def test_changing_one_audit_leaves_the_next_alone():
+    first = grrnb.audit()
+    first.loc[0, "exact"] = 7
+    assert grrnb.audit().loc[0, "exact"] < 0

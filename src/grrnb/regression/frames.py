@@ -10,6 +10,7 @@ import pandas as pd
 from grrnb.regression import kinds
 from grrnb.regression.cells import tidy
 from grrnb.regression.columns import Data, Encoder, Term, numbered
+from grrnb.regression.levels import known_spellings, plain, usual_spellings
 from grrnb.regression.names import Names, listing, position, position_of_response, positions, quoted
 from grrnb.theory.arguments import Floats
 
@@ -40,7 +41,7 @@ def prepare_frame(
         name, column = names[j], frame.iloc[:, j]
         kind = kinds.CATEGORIES if j in forced else kinds.kind_of(name, column, chosen=bool(chosen))
         if kind in (kinds.NUMBERS, kinds.CATEGORIES) or (chosen and kind == kinds.DATES):
-            columns[j] = _read(name, column, kind)
+            columns[j] = _read(name, column, kind, j in forced, notes)
             gaps[name] = gaps.get(name, False) | _gaps(name, columns[j][1], frame.index)
         else:
             notes.append(f"Column {quoted(name)} was left out: {kind}.")
@@ -122,7 +123,7 @@ def _response(y: Any, frame: pd.DataFrame, X: Any) -> pd.Series:
     return table.iloc[:, 0].set_axis(frame.index).rename(name if isinstance(name, str) else "y")
 
 
-def _read(name: str, column: pd.Series, kind: str) -> tuple[Term, Floats]:
+def _read(name: str, column: pd.Series, kind: str, as_spelt: bool, notes: list[str]) -> tuple[Term, Floats]:
     """Return a column's term and its numbers, which for categories are the places of the levels."""
     term = Term(name, is_date=kind == kinds.DATES)
     if kind != kinds.CATEGORIES:
@@ -135,8 +136,12 @@ def _read(name: str, column: pd.Series, kind: str) -> tuple[Term, Floats]:
         )
     if isinstance(column.dtype, pd.CategoricalDtype):
         order = [level for level in dict.fromkeys(map(tidy, column.cat.categories)) if level]
+    elif column.dtype.kind in "iuf":
+        order = sorted(levels, key=float)
     else:
-        order = sorted(levels, key=float if column.dtype.kind in "iuf" else None)
+        if not as_spelt:
+            levels = usual_spellings(name, levels, np.bincount(codes + 1)[1:].tolist(), notes)
+        order = sorted(set(levels), key=lambda level: (plain(level), level))
     return term._replace(levels=tuple(order)), _places(codes, levels, order)
 
 
@@ -150,7 +155,7 @@ def _places(codes: np.ndarray, levels: Sequence[str], order: Sequence[str]) -> F
 
 def _known_codes(term: Term, column: pd.Series) -> Floats:
     codes, levels = kinds.factorize(term.name, column)
-    places = _places(codes, levels, term.levels)
+    places = _places(codes, known_spellings(levels, term.levels), term.levels)
     if (unseen := places < 0).any():
         row = unseen.argmax()
         raise ValueError(
@@ -205,13 +210,9 @@ def _described(term: Term) -> list[str]:
     if not term.levels:
         return []
     against = f", each against {quoted(term.levels[0])}" if term.baseline else ""
-    notes = [
+    return [
         f"Column {quoted(term.name)} became indicators of {listing(term.levels[term.baseline :])}{against}."
     ]
-    spellings = Counter(level.casefold() for level in term.levels)
-    if alike := [level for level in term.levels if spellings[level.casefold()] > 1]:
-        notes.append(f"Levels that differ only in letter case were kept apart: {listing(alike)}.")
-    return notes
 
 
 def _matrix(terms: Sequence[Term], parts: Sequence[Floats], keep: Any = slice(None)) -> Floats:
