@@ -2,7 +2,6 @@
 
 import itertools
 import shutil
-import subprocess
 import sys
 import tempfile
 from functools import partial
@@ -89,10 +88,7 @@ def runs(folder, rng):
 
 
 def quick_commands(folder):
-    def refusal():
-        words = [BIN / "grrnb", "build", "-p", "draws", "1e15"]
-        assert subprocess.run(words, cwd=folder, capture_output=True).returncode == 1
-
+    refusal = partial(grrnb, "build", "-p", "draws", "1e15", cwd=folder, status=1)
     copies = (folder / f"_build/copy-{number}" for number in itertools.count())
     numpy = partial(command, sys.executable, "-c", "import numpy")
     yield Case("grrnb --help", partial(grrnb, "--help"), numpy, "import numpy", target=3)

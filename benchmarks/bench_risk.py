@@ -1,4 +1,4 @@
-"""The paper's rule: risk, series, simulate, audit and `grrnb table`."""
+"""The paper's rule: risk, series, simulate, audit and grrnb table."""
 
 import math
 import sys
@@ -16,7 +16,7 @@ def scattered(rng, size):
 
 
 def by_integration(theta, nu, integral, maths):
-    """The theorem's one-integral form, as a user would type it for `quad`."""
+    """The theorem's one-integral form, as a user would type it for quad."""
 
     def bias(t):
         s = 1 / (1 + 2 * t)
@@ -71,35 +71,35 @@ def cases(rng):
 
     risk = grrnb.risk
     yield Case(
-        "`risk`, 200 calls at one point each",
+        "risk, 200 calls at one point each",
         first(each(risk), 200),
         first(each(by_quad), 200),
-        "`quad`",
+        "quad",
         0.05,
         pairs,
         error,
     )
     yield Case(
-        "`risk`, 1,000 points",
+        "risk, 1,000 points",
         first(risk, 1000),
         first(each(by_quad), 1000),
-        "`quad` per point",
+        "quad per point",
         0.5,
         error,
         error,
     )
     yield Case(
-        "`risk`, 100 points",
+        "risk, 100 points",
         first(risk, 100),
         first(grrnb.series, 100),
-        "converged `series`",
+        "converged series",
         0.5,
         error,
         error,
     )
-    yield Case("`risk`, 100,000 points", first(risk, 10**5), first(ncf, 10**5), "`ncf.cdf`", 0.5, error)
+    yield Case("risk, 100,000 points", first(risk, 10**5), first(ncf, 10**5), "ncf.cdf", 0.5, error)
     yield Case(
-        "`risk`, 1,000,000 points",
+        "risk, 1,000,000 points",
         first(risk, 10**6),
         first(risk, 10**5),
         "a tenth",
@@ -108,7 +108,7 @@ def cases(rng):
         max_megabytes=200,
     )
     yield Case(
-        "`series`, 1,000 points",
+        "series, 1,000 points",
         first(grrnb.series, 1000),
         first(grrnb.series, 100),
         "a tenth",
@@ -120,10 +120,10 @@ def cases(rng):
     def cut(function, r_max):
         return lambda: function(theta[0], 1e4 * nu[0], 10, r_max)
 
-    yield Case("`series`, the paper's cut-off", cut(grrnb.series, 10))
+    yield Case("series, the paper's cut-off", cut(grrnb.series, 10))
     for function in grrnb.series, grrnb.partial_sums, grrnb.term_weights:
         yield Case(
-            f"`{function.__name__}`, 10 by 10,000 terms",
+            f"{function.__name__}, 10 by 10,000 terms",
             cut(function, 10**4),
             cut(function, 10**3),
             "a tenth",
@@ -135,7 +135,7 @@ def cases(rng):
 
     for draws in 10**4, 10**6, 10**7:
         yield Case(
-            f"`simulate`, {draws:,} draws",
+            f"simulate, {draws:,} draws",
             simulated(draws),
             simulated(draws // 10),
             "a tenth",
@@ -143,16 +143,16 @@ def cases(rng):
             error_at(theta[0], nu[0]),
             repeats=3,
         )
-    yield Case("`audit`", grrnb.audit)
+    yield Case("audit", grrnb.audit)
 
     def table(size):
         grid = ["--theta", *theta[:size], "--nu", *nu[:10]]
         return lambda: command(sys.executable, "-m", "grrnb", "table", *grid)
 
     yield Case(
-        "`grrnb table`, 10 by 10",
+        "grrnb table, 10 by 10",
         table(10),
         lambda: command(sys.executable, "-c", "import numpy"),
-        "`import numpy`",
+        "import numpy",
     )
-    yield Case("`grrnb table`, 1,000 by 10", table(1000), table(100), "a tenth", 12)
+    yield Case("grrnb table, 1,000 by 10", table(1000), table(100), "a tenth", 12)

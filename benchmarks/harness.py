@@ -31,16 +31,17 @@ class Finished:
     megabytes: float
 
 
-def command(*words, cwd=None):
-    """Run a command to its end under GNU time; a failure stops the benchmark."""
+def command(*words, cwd=None, status=0):
+    """Run a command to its end under GNU time; any other exit `status` stops the benchmark."""
     done = subprocess.run(["time", "-f", "%M", *map(str, words)], cwd=cwd, capture_output=True, text=True)
-    if done.returncode:
+    if done.returncode != status:
         raise RuntimeError(f"{words} failed:\n{done.stderr[-2000:]}")
     return Finished(done.stdout, int(done.stderr.split()[-1]) / 1000)
 
 
 def timed(call):
     """Seconds per call and the last result; quick calls are looped to outlast the clock's noise."""
+    time.sleep(0.15)  # so that the other side's BLAS threads have stopped spinning
     calls, start = 0, time.perf_counter()
     while True:
         result = call()

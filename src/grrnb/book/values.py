@@ -65,7 +65,7 @@ def _changes(chapter: Page, given: Values) -> dict[str, Any]:
         taken = {one.name: checked(one, given[one.name]) for one in chapter.parameters if one.name in given}
         n, p = (defaults | taken).get("n"), (defaults | taken).get("p")
         if isinstance(n, int) and isinstance(p, int) and taken.keys() & {"n", "p"} and n < p + 2:
-            raise ValueError(f"n must be at least p + 2 = {p + 2}, which leaves a residual, not {n}")
+            raise ValueError(f"n must be at least p + 2 = {p + 2}, not {n}")
     except ValueError as error:
         raise ValueError(f"{error} (chapter {chapter.name})") from None
     return {name: value for name, value in taken.items() if value != defaults[name]}

@@ -45,6 +45,8 @@ def parser_for(words: Sequence[str]) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. A user's mistake is a message, not a traceback."""
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    # OpenBLAS's idle threads would spin through our imports and reading, and take a core from them.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     try:
         args = parser_for(words).parse_args(words)
         args.main(args)

@@ -153,11 +153,6 @@ def _array(argument: str, values: Any) -> np.ndarray:
 
 def _is_complete(array: np.ndarray) -> bool:
     """Whether all entries are finite floats. A finite sum shows it in one pass, with no extra memory."""
-    if array.dtype.kind != "f":
-        return False
-    if array.flags.forc:
-        flat = array.ravel("K")
-        if math.isfinite(np.vdot(flat, flat)):
-            return True
+    # A dot product is quicker, but wakes NumPy's BLAS threads, which then compete with SciPy's.
     with np.errstate(all="ignore"):
-        return math.isfinite(array.sum())
+        return array.dtype.kind == "f" and math.isfinite(array.sum())
