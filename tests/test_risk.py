@@ -126,3 +126,17 @@ def test_bad_arguments_are_named(theta, nu, named):
 def test_needs_nothing_heavier_than_numpy():
     script = "import sys, grrnb; grrnb.risk(1, 10); print({'scipy', 'pandas', 'matplotlib'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [grrnb.risk, grrnb.series, grrnb.simulate, grrnb.best_k, lambda a, b: grrnb.fixed_k_risk(a, 1, 1, b)],
+)
+def test_a_column_against_a_long_row_is_refused(call):
+    with pytest.raises(ValueError, match="at most 100,000,000 points"):
+        call(np.ones((10**6, 1)), np.ones(10**6))
+
+
+def test_the_series_refuses_more_points_than_it_could_sum_in_minutes():
+    with pytest.raises(ValueError, match="at most 100,000 points.*risk"):
+        grrnb.series(np.ones(100_001), 5)

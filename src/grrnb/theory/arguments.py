@@ -9,6 +9,7 @@ Floats = NDArray[np.float64]
 
 MAX_THETA = 1e12
 MAX_DRAWS = 10**9
+MAX_POINTS = 10**8
 
 
 def in_range(name: str, value: ArrayLike, low: float, high: float) -> Floats:
@@ -45,11 +46,21 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
 
 def theta_and_nu(theta: ArrayLike, nu: ArrayLike) -> tuple[Floats, Floats]:
     """Check `theta` and `nu`, and broadcast them to one shape."""
-    thetas, nus = in_range("theta", theta, 0, MAX_THETA), in_range("nu", nu, 1, np.inf)
-    try:
-        thetas, nus = np.broadcast_arrays(thetas, nus)
-    except ValueError:
-        raise ValueError(
-            f"theta and nu must broadcast together, but have shapes {thetas.shape} and {nus.shape}"
-        ) from None
+    thetas, nus = broadcast(theta=in_range("theta", theta, 0, MAX_THETA), nu=in_range("nu", nu, 1, np.inf))
     return thetas, nus
+
+
+def broadcast(**arrays: Floats) -> tuple[Floats, ...]:
+    """Give named arrays one shape. A column meant as a row could otherwise ask for terabytes."""
+    try:
+        together = np.broadcast_arrays(*arrays.values())
+    except ValueError:
+        shapes = " and ".join(str(array.shape) for array in arrays.values())
+        raise ValueError(
+            f"{' and '.join(arrays)} must broadcast together, but have shapes {shapes}"
+        ) from None
+    if together[0].size > MAX_POINTS:
+        raise ValueError(
+            f"{' and '.join(arrays)} may make at most {MAX_POINTS:,} points, not shape {together[0].shape}"
+        )
+    return together

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grrnb.theory.arguments import Floats, in_range
+from grrnb.theory.arguments import Floats, broadcast, in_range
 from grrnb.theory.result import Risk
 
 LARGEST = 1e130  # of any argument but k, so that squares cannot overflow
@@ -78,7 +78,7 @@ def fixed_k_risk(eigenvalues: ArrayLike, beta: ArrayLike, sigma: ArrayLike, k: A
     variance  [1 0.64 0.25]
     mse       [1 0.8 1.25]
     """
-    eigenvalues, beta, sigma, k = _broadcast(
+    eigenvalues, beta, sigma, k = broadcast(
         eigenvalues=in_range("eigenvalues", eigenvalues, 1e-200, LARGEST),
         beta=in_range("beta", beta, -LARGEST, LARGEST),
         sigma=in_range("sigma", sigma, 0, LARGEST),
@@ -103,17 +103,9 @@ def best_k(beta: ArrayLike, sigma: ArrayLike) -> Any:
     >>> grrnb.best_k([2, -0.5, 0], sigma=1)
     array([0.25, 4.  ,  inf])
     """
-    beta, sigma = _broadcast(
+    beta, sigma = broadcast(
         beta=in_range("beta", beta, -LARGEST, LARGEST), sigma=in_range("sigma", sigma, 0, LARGEST)
     )
     with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
         k = np.where(beta == 0, np.inf, (sigma / beta) ** 2)
     return k if k.ndim else float(k)
-
-
-def _broadcast(**arrays: Floats) -> tuple[Floats, ...]:
-    try:
-        return np.broadcast_arrays(*arrays.values())
-    except ValueError:
-        shapes = ", ".join(str(array.shape) for array in arrays.values())
-        raise ValueError(f"{', '.join(arrays)} must broadcast together, but have shapes {shapes}") from None

@@ -18,6 +18,7 @@ from grrnb.theory.result import Risk
 MAX_OUTER_TERMS = 1000  # past this, rounding in the logarithms nears 1e-9 of the efficiency
 MAX_INNER_TERMS = 2 * 10**6
 MAX_TERMS = 10**8
+MAX_POINTS = 100_000  # each is summed on its own, in about a millisecond
 MAX_LIMIT = 10**12
 
 
@@ -86,6 +87,10 @@ def term_weights(theta: float, nu: float, j_max: int, r_max: int) -> Floats:
 
 def _checked(theta: ArrayLike, nu: ArrayLike) -> tuple[Floats, Floats]:
     thetas, nus = theta_and_nu(theta, nu)
+    if thetas.size > MAX_POINTS:
+        raise ValueError(
+            f"theta and nu may make at most {MAX_POINTS:,} points for the series; risk takes more"
+        )
     if np.isinf(nus).any():
         raise ValueError("nu must be finite for the series; risk(theta, nu) also covers nu = inf")
     return thetas, nus
