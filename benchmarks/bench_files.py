@@ -27,7 +27,7 @@ def with_labels(rng, frame):
     return frame.assign(
         name=[f"person {i}" for i in range(rows)],
         day=rng.choice(days, rows),
-        region=rng.choice(["north", "south", "east", "Köln"], rows),
+        region=rng.choice(["north", "south", "west", "köln"], rows),
         x0=frame.x0.mask(rng.random(rows) < 0.01),
     )
 

@@ -9,6 +9,7 @@ from harness import Case, command
 from scipy import integrate, stats
 
 import grrnb
+from grrnb.paper import audit
 
 
 def scattered(rng, size):
@@ -143,7 +144,7 @@ def cases(rng):
             error_at(theta[0], nu[0]),
             repeats=3,
         )
-    yield Case("audit", grrnb.audit)
+    yield Case("audit, first call", audit._audited.__wrapped__)
 
     def table(size):
         grid = ["--theta", *theta[:size], "--nu", *nu[:10]]

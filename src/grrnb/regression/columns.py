@@ -42,8 +42,10 @@ class Encoder(NamedTuple):
                 X = X.reshape((-1, 1) if len(self.source) == 1 else (1, -1))
             plain = not any(term.levels for term in self.terms)
             in_order = tuple(term.name for term in self.terms) == self.source
-            if plain and in_order and X.shape[1:] == (len(self.terms),) and _is_complete(X):
-                return X
+            if plain and in_order and X.shape[1:] == (len(self.terms),) and X.dtype.kind == "f":
+                with np.errstate(all="ignore"):  # row sums by BLAS, whose threads the prediction needs next
+                    if _is_complete(X @ np.ones(X.shape[1])):
+                        return X
         from grrnb.regression.frames import encode
 
         return encode(self, X)
