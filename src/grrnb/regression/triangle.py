@@ -1,5 +1,6 @@
 """Reduce any number of rows to one small triangle that holds all their sums of squares and products."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,9 +9,12 @@ from scipy.linalg import blas, lapack
 
 from grrnb.theory.arguments import Floats
 
+Rows = NDArray[np.intp]
+
 # A narrow block stays in the processor's cache, and is too small for BLAS to waste time on threads.
 BLOCK_ROWS, BLOCK_CELLS = 1024, 2**15
 WIDE = 128  # from this many columns, the shortcuts for large matrices repay their checks
+TALL, SAMPLE_ROWS = 4096, 512  # from this many rows, the shortcut by a sample repays its cost
 PANEL = 32  # leading columns of a wide block, which take the common factors out of the rest
 HARMLESS_VIF = 16  # up to here, forming X'X costs no more accuracy than a QR decomposition does
 
@@ -36,25 +40,50 @@ class Triangle:
         if intercept:
             sample = np.column_stack([X[:: 1 + n // 64], y[:: 1 + n // 64]])
             shift = np.sort(sample, axis=0)[len(sample) // 2]
-        R = np.zeros((p + 2, p + 2), order="F")
-        R[0, 0] = not intercept  # keeps the idle column of zeros from taking a row of the data
-        return cls(R, shift, intercept)
+        return cls(_no_rows(p + 2, intercept), shift, intercept)
 
-    def with_rows(self, X: Floats, y: Floats, rows: NDArray[np.intp] | None = None) -> "Triangle":
+    def with_rows(self, X: Floats, y: Floats, rows: Rows | None = None) -> "Triangle":
         """Add `rows` (all, by default) a block at a time, so that X is never copied whole."""
         count, p = len(X if rows is None else rows), X.shape[1]
-        R, step = self.R.copy(order="F"), min(BLOCK_ROWS, BLOCK_CELLS // p) if p < WIDE else 8 * p
+        R = self.R.copy(order="F")
+        if p < WIDE and count >= TALL and (tall := self._tall_triangle(X, y, rows, count)) is not None:
+            return replace(self, R=_stack(R, tall, is_triangle=True), n=self.n + count)
+        for block in self._blocks(X, y, rows):
+            if p < WIDE or len(block) < p + 2:
+                R = _stack(R, block)
+            else:
+                R = _stack(R, _wide_triangle(block), is_triangle=True) if R.any() else _wide_triangle(block)
+        return replace(self, R=R, n=self.n + count)
+
+    def _blocks(self, X: Floats, y: Floats, rows: Rows | None) -> Iterator[Floats]:
+        count, p = len(X if rows is None else rows), X.shape[1]
+        step = min(BLOCK_ROWS, BLOCK_CELLS // p) if p < WIDE else 8 * p
         for start in range(0, count, step):
             part = slice(start, start + step) if rows is None else rows[start : start + step]
             block = np.empty((min(step, count - start), p + 2), order="F")
             block[:, 0] = self.intercept
             np.subtract(X[part].T, self.shift[:p, None], out=block.T[1:-1])
             np.subtract(y[part], self.shift[p], out=block[:, -1])
-            if p < WIDE or len(block) < p + 2:
-                R = _stack(R, block)
-            else:
-                R = _stack(R, _wide_triangle(block), is_triangle=True) if R.any() else _wide_triangle(block)
-        return replace(self, R=R, n=self.n + count)
+            yield block
+
+    def _tall_triangle(self, X: Floats, y: Floats, rows: Rows | None, count: int) -> Floats | None:
+        """Divide all rows by the triangle of a sample, which usually leaves them tame enough for Cholesky."""
+        sample = np.arange(0, count, count // SAMPLE_ROWS)
+        guess = Triangle(_no_rows(len(self.R), self.intercept), self.shift, self.intercept)
+        guess = guess.with_rows(X, y, sample if rows is None else rows[sample])
+        if not guess.R.diagonal().all():
+            return None
+        products = _no_rows(len(self.R), self.intercept)
+        for block in self._blocks(X, y, rows):
+            products += blas.dsyrk(1, blas.dtrsm(1, guess.R, block, side=1, overwrite_b=True), trans=1)
+        factor = _safe_cholesky(products)
+        return None if factor is None else blas.dtrmm(1, factor, guess.R)
+
+
+def _no_rows(size: int, intercept: bool) -> Floats:
+    R = np.zeros((size, size), order="F")
+    R[0, 0] = not intercept  # keeps the idle column of zeros from taking a row of the data
+    return R
 
 
 def _stack(R: Floats, block: Floats, is_triangle: bool = False) -> Floats:
@@ -72,7 +101,8 @@ def _wide_triangle(block: Floats) -> Floats:
     rest[:PANEL] = 0
     X, y = rest[:, :-1], rest[:, -1]
     # A few columns are tried first, so that little is wasted where the shortcut is unsafe.
-    if _safe_cholesky(X[:, :PANEL]) is None or (factor := _safe_cholesky(X)) is None:
+    is_tame = _safe_cholesky(blas.dsyrk(1, X[:, :PANEL], trans=1)) is not None
+    if not is_tame or (factor := _safe_cholesky(blas.dsyrk(1, X, trans=1))) is None:
         R[PANEL:, PANEL:] = np.triu(lapack.dgeqrt(2 * PANEL, rest, overwrite_a=True)[0][: rest.shape[1]])
         return R
     R[PANEL:-1, PANEL:-1] = factor
@@ -81,9 +111,8 @@ def _wide_triangle(block: Floats) -> Floats:
     return R
 
 
-def _safe_cholesky(X: Floats) -> Floats | None:
+def _safe_cholesky(products: Floats) -> Floats | None:
     """The Cholesky factor of X'X, or None if the columns are collinear enough for it to lose digits."""
-    products = blas.dsyrk(1, X, trans=1)
     factor, failed = lapack.dpotrf(products)
     if failed:
         return None
