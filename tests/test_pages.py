@@ -124,9 +124,10 @@ def test_solution_stays_folded_until_asked_for_by_keyboard(page, book):
 
 
 @pytest.fixture
-def sub_path(book, tmp_path):
+def sub_path(book, tmp_path, monkeypatch):
     """The book's address on a server that holds it below its root, as GitHub Pages does."""
     (tmp_path / "course").symlink_to(book)
+    monkeypatch.setattr(ThreadingHTTPServer, "request_queue_size", 128)  # a page asks for many files at once
     with ThreadingHTTPServer(
         ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
     ) as server:
@@ -136,7 +137,8 @@ def sub_path(book, tmp_path):
 
 
 @pytest.mark.parametrize("is_served", [False, True], ids=["from disk", "under a sub-path"])
-def test_search_from_the_front_page_finds_a_chapter(page, book, sub_path, is_served):
+def test_search_from_the_front_page_finds_a_chapter(sub_path, page, book, is_served):
+    # The server is named first so that it outlives the page, which may still be fetching its icon.
     root = sub_path if is_served else book.as_uri()
     page.goto(f"{root}/index.html", wait_until="commit")
     page.wait_for_url(f"{root}/chapters/index.html")
