@@ -1,7 +1,9 @@
 """An executed chapter as a notebook that needs no Sphinx: it reads well, and re-runs under papermill."""
 
 import ast
+import base64
 import copy
+import html
 import itertools
 from collections.abc import Iterator
 
@@ -61,8 +63,17 @@ def _code(original: NotebookNode, glued: dict[str, str], hide: bool) -> Notebook
             glued[scrap["name"]] = _glued_text(output.data.get(scrap["mime_prefix"] + "text/plain", ""))
         elif not tags & {"remove-cell", "remove-output"}:
             cell.outputs.append(copy.deepcopy(output))
-            cell.outputs[-1].get("data", {}).pop("application/pdf", None)
+            data = cell.outputs[-1].get("data", {})
+            data.pop("application/pdf", None)
+            if "image/svg+xml" in data:  # which Jupyter hides until the reader trusts the notebook
+                data.setdefault("text/html", picture("image/svg+xml", data, figure_of(cell).get("alt", "")))
     return cell
+
+
+def picture(kind: str, data: dict[str, str], alt: str) -> str:
+    """The image of this kind in an output's `data`, as HTML that needs no other file."""
+    content = base64.b64encode(data[kind].encode()).decode() if "svg" in kind else data[kind].strip()
+    return f'<figure><img alt="{html.escape(alt)}" src="data:{kind};base64,{content}"></figure>'
 
 
 def _glued_text(source: str) -> str:

@@ -1,6 +1,5 @@
 """A plain notebook as one HTML file that needs nothing else: its figures and MathJax are inside it."""
 
-import base64
 import html
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from pygments.lexers import PythonLexer
 
 from grrnb.book.labels import figure_of
 from grrnb.book.output import BLANK_SEAL
-from grrnb.book.plain import PROSE_TAG
+from grrnb.book.plain import PROSE_TAG, picture
 from grrnb.book.site.mathjax import FOLDER as MATHJAX
 
 _PAGE = """<!DOCTYPE html>
@@ -79,10 +78,9 @@ def _output(output: NotebookNode, alt: str) -> str:
     data = output.get("data", {})
     if "text/html" in data:
         return data["text/html"]
-    for kind in ("image/svg+xml", "image/png", "image/jpeg"):
+    for kind in ("image/png", "image/jpeg"):
         if kind in data:
-            content = base64.b64encode(data[kind].encode()).decode() if "svg" in kind else data[kind].strip()
-            return f'<figure><img alt="{html.escape(alt)}" src="data:{kind};base64,{content}"></figure>'
+            return picture(kind, data, alt)
     if marked_up := data.get("text/markdown") or data.get("text/latex"):
         return _MARKDOWN.render(marked_up)
     text = output.get("text") or data.get("text/plain") or output.get("evalue", "")
