@@ -117,3 +117,11 @@ def test_kernels_also_start_where_there_is_no_fork(notebook, folder, monkeypatch
 
     monkeypatch.setattr(forkserver, "command", without_fork)
     assert book.run("sums", {"thetas": [0.5, 3]}, folder, source=folder).read_bytes() == notebook.read_bytes()
+
+
+def test_a_class_list_may_capitalise_its_columns(folder, tmp_path):
+    (tmp_path / "class.csv").write_text('Name,NU,Thetas\nAda,100,"0.5,3"\n')
+    book.run_each("sums", tmp_path / "class.csv", out=tmp_path / "out", source=folder)
+    assert "The total is 103.5," in prose(tmp_path / "out/Ada.ipynb")
+    with pytest.raises(ValueError, match="each parameter once"):
+        book.run_each("sums", [{"nu": 2, "Nu": 3}], out=tmp_path / "twice", source=folder)

@@ -15,6 +15,7 @@ from grrnb.book.parameters import literal
 from grrnb.book.sources import Location
 from grrnb.book.values import Values, read_sets, require_known
 from grrnb.book.webpage import webpage
+from grrnb.regression.names import folded
 
 MAX_SETS = 1000
 NAME_COLUMNS = ("name", "student", "id")
@@ -63,10 +64,12 @@ def _named(handouts: Handouts, sets: Sequence[Values], suffix: str) -> dict[str,
         raise ValueError("sets must be a file, or a list of mappings from names to values")
     if not 1 <= len(sets) <= MAX_SETS:
         raise ValueError(f"sets must number from 1 to {MAX_SETS}, not {len(sets)}")
-    naming = set(NAME_COLUMNS) - {parameter.name for parameter in handouts.page.parameters}
+    known = {parameter.name for parameter in handouts.page.parameters}
+    naming = set(NAME_COLUMNS) - known
     named: dict[str, tuple[str, Values]] = {}
     taken = {"index"}
-    for number, row in enumerate(sets, 1):
+    for number, given in enumerate(sets, 1):
+        row = _respelt(given, known)
         values = {key: value for key, value in row.items() if str(key).lower() not in naming}
         require_known([handouts.page], values)
         labels = [str(row[key]) for key in row if key not in values and isinstance(row[key], str | int)]
@@ -77,3 +80,12 @@ def _named(handouts: Handouts, sets: Sequence[Values], suffix: str) -> dict[str,
         taken.add(stem.casefold())
         named[f"{stem}.{suffix}"] = name, values
     return named
+
+
+def _respelt(row: Values, known: set[str]) -> Values:
+    """A spreadsheet's "Seed" or "J max" as the parameter that it names."""
+    names = {folded(name): name for name in known}
+    respelt = {key if key in known else names.get(folded(key), key): value for key, value in row.items()}
+    if len(respelt) < len(row):
+        raise ValueError(f"a set must name each parameter once, but has {', '.join(map(str, row))}")
+    return respelt
