@@ -1,7 +1,7 @@
 """Tell when two spellings of a category, such as North and north, mean the same level."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from grrnb.regression.names import listing, quoted
 
@@ -13,9 +13,7 @@ def plain(level: str) -> str:
 
 def usual_spellings(name: str, levels: Sequence[str], counts: Sequence[int], notes: list[str]) -> list[str]:
     """Return each level in its commonest spelling, or refuse where the case may be what is meant."""
-    groups: dict[str, list[str]] = {}
-    for _, level in sorted(zip((-count for count in counts), levels, strict=True)):
-        groups.setdefault(plain(level), []).append(level)
+    groups = _grouped(level for _, level in sorted(zip((-count for count in counts), levels, strict=True)))
     for spellings in groups.values():
         if _case_may_matter(spellings):
             raise ValueError(
@@ -33,11 +31,18 @@ def usual_spellings(name: str, levels: Sequence[str], counts: Sequence[int], not
 
 def known_spellings(levels: Sequence[str], known: Sequence[str]) -> list[str]:
     """Return each of the new `levels` as the one `known` level that it must mean, or else as it is."""
-    spelt = []
+    groups, spelt = _grouped(known), []
     for level in levels:
-        alike = [] if level in known else [other for other in known if plain(other) == plain(level)]
+        alike = groups.get(plain(level), [])
         spelt.append(alike[0] if len(alike) == 1 and not _case_may_matter([level, *alike]) else level)
     return spelt
+
+
+def _grouped(levels: Iterable[str]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for level in levels:
+        groups.setdefault(plain(level), []).append(level)
+    return groups
 
 
 def _narrow(level: str) -> str:

@@ -112,7 +112,7 @@ def _wide_triangle(block: Floats) -> Floats:
 
 
 def _safe_cholesky(products: Floats) -> Floats | None:
-    """The Cholesky factor of X'X, or None if the columns are collinear enough for it to lose digits."""
+    """The Cholesky factor of `products`, X'X, or None if X is collinear enough for it to lose digits."""
     factor, failed = lapack.dpotrf(products)
     if failed:
         return None
