@@ -46,6 +46,11 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r:.60}")
 
 
+def checked_seed(seed: object, name: str = "seed") -> int:
+    """Return the seed of a random generator."""
+    return whole_number(name, seed, 0, 2**64 - 1)
+
+
 def theta_and_nu(theta: ArrayLike, nu: ArrayLike) -> tuple[Floats, Floats]:
     """Check `theta` and `nu`, and broadcast them to one shape."""
     thetas, nus = broadcast(theta=in_range("theta", theta, 0, MAX_THETA), nu=in_range("nu", nu, 1, np.inf))
@@ -54,17 +59,14 @@ def theta_and_nu(theta: ArrayLike, nu: ArrayLike) -> tuple[Floats, Floats]:
 
 def broadcast(**arrays: Floats) -> tuple[Floats, ...]:
     """Give named arrays one shape. A column meant as a row could otherwise ask for terabytes."""
+    names = " and ".join(arrays)
     try:
         together = np.broadcast_arrays(*arrays.values())
     except ValueError:
         shapes = " and ".join(str(array.shape) for array in arrays.values())
-        raise ValueError(
-            f"{' and '.join(arrays)} must broadcast together, but have shapes {shapes}"
-        ) from None
+        raise ValueError(f"{names} must broadcast together, but have shapes {shapes}") from None
     if together[0].size > MAX_POINTS:
-        raise ValueError(
-            f"{' and '.join(arrays)} may make at most {MAX_POINTS:,} points, not shape {together[0].shape}"
-        )
+        raise ValueError(f"{names} may make at most {MAX_POINTS:,} points, not shape {together[0].shape}")
     return together
 
 

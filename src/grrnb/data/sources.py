@@ -266,10 +266,11 @@ def _delimiter(head: str) -> str:
     if declared := re.match(r'"?sep=(.)"?\n', head):
         return declared[1]
     unquoted = re.sub(r'(?<![^\s,;|])"(?:[^"]|"")*+"', "a", head[:500_000])
-    lines = [_outline(line[:2000]) for line in unquoted.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()]
+    lines = [_without_numbers(line[:2000]) for line in unquoted.split("\n")[:HEAD_ROWS] if line.strip()]
     counts = {mark: Counter(line.count(mark) for line in lines if mark in line) for mark in ",;\t|"}
     votes = {mark: max(count.values(), default=0) for mark, count in counts.items()}
     best = [mark for mark in votes if votes[mark] == max(votes.values()) > 0]
+    # Spaces separate the cells if most lines have them beside a number. Beside tabs, only runs of them count.
     common = {mark for mark in counts if 2 * counts[mark].total() > len(lines)}
     spaced_numbers = re.compile(r"[\d.]  +-?[\d.]" if common else r"\S +-?\.?\d|\d +\S")
     if common <= {"\t"} and 2 * sum(bool(spaced_numbers.search(line)) for line in lines) > len(lines):
@@ -279,8 +280,8 @@ def _delimiter(head: str) -> str:
     return best[0] if best else ","
 
 
-def _outline(line: str) -> str:
+def _without_numbers(line: str) -> str:
     """Hide the commas of numbers that stand between other delimiters, as in 1,5;2,5."""
     parts = re.split(r"([;\t|])", line)
-    is_number = [len(parts) > 1 and (found := cells.number(tidy(part))) and found.values for part in parts]
-    return "".join("0" if hidden else part for part, hidden in zip(parts, is_number, strict=True))
+    found = [len(parts) > 1 and cells.number(tidy(part)) for part in parts]
+    return "".join("0" if cell and cell.marks else part for part, cell in zip(parts, found, strict=True))

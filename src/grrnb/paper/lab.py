@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from grrnb.arguments import whole_number
+from grrnb.arguments import checked_seed
 from grrnb.theory.risk import risk
 from grrnb.theory.series import series
 
@@ -19,7 +19,7 @@ def faulty_table(seed: int) -> pd.DataFrame:
     >>> list(grrnb.faulty_table(seed=1).columns)
     ['theta', 'nu', 'relative_bias', 'efficiency']
     """
-    generator = np.random.default_rng(whole_number("seed", seed, 0, 2**64 - 1))
+    generator = np.random.default_rng(checked_seed(seed))
     thetas = np.round(np.array([0.1, 1, 4, 20]) * generator.uniform(0.7, 1.4, 4), 2)
     theta, nu = (axis.ravel() for axis in np.meshgrid(thetas, [1, 4, 15], indexing="ij"))
     mistake, size = MISTAKES[generator.integers(len(MISTAKES))], int(generator.integers(2, 10))

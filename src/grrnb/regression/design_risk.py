@@ -10,7 +10,7 @@ from numpy.polynomial import Chebyshev
 from numpy.typing import ArrayLike
 from scipy.special import chdtri, ndtr, ndtri
 
-from grrnb.arguments import MAX_DRAWS, Floats, in_range, one_number, whole_number
+from grrnb.arguments import MAX_DRAWS, Floats, checked_seed, in_range, one_number, whole_number
 from grrnb.regression.canonical import Canonical, canonical
 from grrnb.regression.shrink import FittingRule, FittingRuleLike, fitting_rule, rule_name
 from grrnb.theory import rules
@@ -108,7 +108,7 @@ def design_risk(
     """
     if (chosen := fitting_rule(rule)) == AUTO:
         raise ValueError(f"rule {AUTO} depends on the rows, not only on b and s²: use simulate_regressions")
-    draws, seed = whole_number("draws", draws, 1024, MAX_DRAWS), whole_number("seed", seed, 0, 2**64 - 1)
+    draws, seed = whole_number("draws", draws, 1024, MAX_DRAWS), checked_seed(seed)
     form, beta, sigma = true_model(X, beta, sigma, intercept, scale)
     if isinstance(chosen, Estimator) and chosen.name not in WEIGHT_POWERS and form.rank:
         bias, mse, prediction, error = _sampled(form, beta, sigma, chosen, draws, seed)

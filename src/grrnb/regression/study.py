@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from grrnb.arguments import MAX_DRAWS, Floats, one_number, unknown, whole_number
+from grrnb.arguments import MAX_DRAWS, Floats, checked_seed, one_number, unknown, whole_number
 from grrnb.regression.canonical import canonical
 from grrnb.regression.design_risk import DRAWS, LARGEST, design_risk
 from grrnb.regression.shrink import fitting_rule, rule_name
@@ -58,7 +58,7 @@ def collinear_design(n: int, p: int, rho: float, seed: int = 0) -> Floats:
     p = whole_number("p", p, 1, int(MAX_CELLS**0.5) - 1)
     n = whole_number("n", n, p + 1, MAX_CELLS // p)
     rho = _correlation(rho)
-    generator = np.random.default_rng(whole_number("seed", seed, 0, 2**64 - 1))
+    generator = np.random.default_rng(checked_seed(seed))
     factor = generator.standard_normal((n, 1))
     X = generator.standard_normal((n, p))
     X *= np.sqrt(1 - abs(rho))
@@ -121,7 +121,7 @@ def study(
         "rho": [_correlation(one) for one in _values("rho", rho)],
         "sigma": [one_number("sigma", one, 1 / LARGEST, LARGEST) for one in _values("sigma", sigma)],
         "direction": _values("direction", direction),
-        "seed": [whole_number("seed", one, 0, 2**64 - 1) for one in _values("seed", seed)],
+        "seed": [checked_seed(one) for one in _values("seed", seed)],
     }
     for one in settings["direction"]:
         if str(one) not in _DIRECTIONS:

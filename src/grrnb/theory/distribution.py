@@ -13,7 +13,7 @@ from scipy.optimize.elementwise import find_root
 from scipy.special import ndtr, ndtri
 from scipy.stats import rv_continuous
 
-from grrnb.arguments import MAX_THETA, Floats, in_range, one_number, whole_number
+from grrnb.arguments import MAX_THETA, Floats, checked_seed, in_range, one_number, whole_number
 from grrnb.theory.chi_grid import half_line, variance_ratios
 from grrnb.theory.risk import risk
 from grrnb.theory.rules import HK, critical_f
@@ -81,7 +81,7 @@ class Distribution(rv_continuous):
         shape = [whole_number("size", n, 0, MAX_SIZE) for n in np.ravel(() if size is None else size)]
         whole_number("size", np.prod(shape, dtype=float), 0, MAX_SIZE)
         if not isinstance(random_state, np.random.Generator | np.random.RandomState):
-            seed = None if random_state is None else whole_number("random_state", random_state, 0, 2**64 - 1)
+            seed = None if random_state is None else checked_seed(random_state, "random_state")
             random_state = np.random.default_rng(seed)
         z = random_state.normal(self.tau, 1, shape)
         c = 1.0 if np.isinf(self.nu) else random_state.chisquare(self.nu, shape) / self.nu

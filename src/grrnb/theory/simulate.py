@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grrnb.arguments import MAX_DRAWS, Floats, theta_and_nu, whole_number
+from grrnb.arguments import MAX_DRAWS, Floats, checked_seed, theta_and_nu, whole_number
 from grrnb.theory import rules
 from grrnb.theory.result import Risk, relative_mse
 
@@ -41,7 +41,7 @@ def simulate(
     thetas, nus = theta_and_nu(theta, nu)
     chosen = rules.rule(rule)
     draws = whole_number("draws", draws, 2, MAX_DRAWS // max(thetas.size, 1))
-    seed = whole_number("seed", seed, 0, 2**64 - 1)
+    seed = checked_seed(seed)
     found = np.empty((4, *thetas.shape))
     for at in np.ndindex(thetas.shape):
         found[:, *at] = _means_and_errors(float(thetas[at]), float(nus[at]), chosen, draws, seed)
