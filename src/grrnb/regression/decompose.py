@@ -41,9 +41,10 @@ def principal_axes(R: Floats, target: Floats, sizes: Floats) -> tuple[Floats, Fl
     dependent = np.zeros(len(sizes), bool)
     if not len(sizes):
         return np.empty(0), np.empty((0, 0)), np.empty(0), dependent
-    if is_tall := len(R) >= len(sizes):
+    is_wide = len(R) < len(sizes)
+    if not is_wide:
         roots, axes, along = _svd(R, target)
-    if not is_tall or roots[-1] <= NEGLIGIBLE * sizes.max():
+    if is_wide or roots[-1] <= NEGLIGIBLE * sizes.max():
         # Rank is judged with every column at the same precision, so that units play no part.
         combinations, dependent = _combinations(R / sizes)
         if dependent.any():
@@ -52,7 +53,8 @@ def principal_axes(R: Floats, target: Floats, sizes: Floats) -> tuple[Floats, Fl
             axes = visible @ axes
     b = along / roots
     _settle_ties(roots, axes, b, sizes)
-    signs = np.sign(axes[_first_largest(abs(axes)), np.arange(len(roots))])
+    largest = np.argmax(abs(axes) >= (1 - 1e-6) * abs(axes).max(axis=0), axis=0)  # the first of near equals
+    signs = np.sign(axes[largest, np.arange(len(roots))])
     return roots, axes * signs, b * signs, dependent
 
 
@@ -91,11 +93,6 @@ def _orthonormal(columns: Floats) -> Floats:
     return linalg.qr(columns[order], mode="economic", pivoting=True)[0][np.argsort(order)]
 
 
-def _first_largest(values: Floats) -> np.ndarray:
-    """Like argmax down the rows, but near-equal values go by their order and not by rounding."""
-    return np.argmax(values >= (1 - 1e-6) * values.max(axis=0), axis=0)
-
-
 def _settle_ties(roots: Floats, axes: Floats, b: Floats, sizes: Floats) -> None:
     """Give each run of equal singular values one value, and the axes nearest the original columns."""
     gaps = roots[:-1] - roots[1:]
@@ -107,19 +104,10 @@ def _settle_ties(roots: Floats, axes: Floats, b: Floats, sizes: Floats) -> None:
     for first, last in np.flatnonzero(np.diff(tied, prepend=False, append=False)).reshape(-1, 2):
         run = slice(first, last + 1)
         roots[run] = roots[run].mean()
-        # The orthogonal Procrustes rotation brings the axes closest to the chosen columns.
-        left, _, right = linalg.svd(axes[_nearest_columns(axes[:, run]), run])
+        # Pivoting picks the columns that lie most within the tied space. The taper prefers earlier ones.
+        basis, taper = axes[:, run], 1 - 1e-6 * np.arange(len(axes))
+        nearest = linalg.qr(basis.T * taper, mode="r", pivoting=True)[1][: basis.shape[1]]
+        # The orthogonal Procrustes rotation brings the axes closest to those columns.
+        left, _, right = linalg.svd(basis[np.sort(nearest)])
         turn = (left @ right).T
-        axes[:, run], b[run] = axes[:, run] @ turn, b[run] @ turn
-
-
-def _nearest_columns(basis: Floats) -> list[int]:
-    """Pick, one at a time, the column that lies most within what is left of the space."""
-    within = (basis**2).sum(axis=1)
-    taken, chosen = np.empty(basis.T.shape), []
-    for step in range(len(taken)):
-        column = int(_first_largest(within))
-        taken[step] = (basis @ basis[column] - taken[:step, column] @ taken[:step]) / np.sqrt(within[column])
-        within -= taken[step] ** 2
-        chosen.append(column)
-    return sorted(chosen)
+        axes[:, run], b[run] = basis @ turn, b[run] @ turn

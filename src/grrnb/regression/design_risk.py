@@ -144,7 +144,7 @@ def beside_least_squares(
     form: Canonical, beta: Floats, sigma: float, total: float, prediction: float
 ) -> dict[str, float]:
     """A total MSE and a prediction risk, each followed by its percentage of that of least squares."""
-    variances = sigma**2 * (form.axes**2 @ (1 / form.eigenvalues)) / form.scales**2
+    variances = sigma**2 * (form.to_slopes**2 @ (1 / form.eigenvalues))
     least_total = np.sum(variances + _unseen(form, beta) ** 2)
     return {
         "total_mse": total,
@@ -176,15 +176,15 @@ def canonical_moments(
     if isinstance(rule, float):
         fixed = fixed_k_risk(form.eigenvalues, beta, sigma, rule)
         return fixed.bias, np.diag(fixed.variance)
-    if not isinstance(rule, rules.Rule) and name not in WEIGHT_POWERS:
-        raise ValueError(f"rule {name} has no formula for its risk")
     if isinstance(rule, rules.Rule) and not sigma:
         return -beta * rule.shrinkage(np.inf, form.nu), np.zeros((form.rank, form.rank))
     errors = _standard_errors(form, beta, sigma, MAX_TAU)
     if isinstance(rule, rules.Rule):
         bias, covariance = separate_moments(rule, beta / errors, form.nu)
-    else:
+    elif name in WEIGHT_POWERS:
         bias, covariance = pooled_moments(name, form.eigenvalues, beta / errors, form.nu)
+    else:
+        raise ValueError(f"rule {name} has no formula for its risk")
     return errors * bias, errors[:, None] * covariance * errors
 
 
@@ -199,7 +199,7 @@ def _exact(form: Canonical, beta: Floats, sigma: float, rule: FittingRule) -> tu
     """The slopes' bias and MSE matrix, and the prediction risk, from formulas."""
     bias, covariance = canonical_moments(form, form.axes.T @ (beta * form.scales), sigma, rule)
     prediction = float(form.eigenvalues @ (covariance.diagonal() + bias**2))
-    to_slopes = form.axes / form.scales[:, None]
+    to_slopes = form.to_slopes
     rounding = np.finfo(float).eps * abs(to_slopes) @ abs(bias)
     bias, covariance = to_slopes @ bias - _unseen(form, beta), to_slopes @ covariance @ to_slopes.T
     covariance = (covariance + covariance.T) / 2
@@ -221,7 +221,7 @@ def _sampled(
     form: Canonical, beta: Floats, sigma: float, rule: Estimator, draws: int, seed: int
 ) -> tuple[Floats, Floats, float, float]:
     """The same as means over Sobol points, followed by the standard error of the total MSE."""
-    to_slopes, unseen = form.axes / form.scales[:, None], _unseen(form, beta)[:, None]
+    to_slopes, unseen = form.to_slopes, _unseen(form, beta)[:, None]
     true = form.axes.T @ (beta * form.scales)
     spread = _standard_errors(form, true, sigma, MAX_SAMPLED_TAU)
     power = int(np.log2(min(draws, MAX_CELLS // form.rank) // SCRAMBLES))
