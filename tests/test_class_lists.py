@@ -93,6 +93,12 @@ def test_a_list_of_one_column_keeps_each_name_whole(read, names):
     assert [one.label for one in read("\n".join(["Name", *names]))] == names
 
 
+@pytest.mark.parametrize("row", ["Total,", "Class average,7.5", ",Mean:", "Overall average,"])
+def test_a_row_of_totals_gets_no_handout(read, capsys, row):
+    assert [one.label for one in read(f"name,nu\nTotale Mean,5\nAda,10\n{row}\n")] == ["Totale Mean", "Ada"]
+    assert "ignored the row" in capsys.readouterr().err
+
+
 def test_a_seed_depends_on_the_student_and_the_class_seed_alone(read):
     def seeds(names, class_seed=1):
         return {one.label: one.seed(class_seed) for one in read("\n".join(["name", *names]))}
@@ -157,6 +163,13 @@ def test_keys_and_handouts_never_share_a_folder(folder, student):
             )
         assert snapshot(out) == before
         (out / "index.html").unlink(missing_ok=True)
+
+
+def test_one_key_does_not_join_handouts_that_only_their_index_names(folder):
+    (folder / "out").mkdir()
+    (folder / "out/index.html").write_text("<h1>Sums, without solutions</h1>")
+    with pytest.raises(ValueError, match="holds copies without"):
+        book.run("sums", out=folder / "out", source=folder)
 
 
 def test_a_lab_handout_holds_only_the_numbers_and_its_key_the_answer(tmp_path):

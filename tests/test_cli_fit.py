@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import grrnb
-from grrnb.cli import fit as command, main
+from grrnb import cli as command
+from grrnb.cli import main
 
 NAMES = {"gnp": "=1+1", "deflator": "<b>", "unemployed": "$x_1$", "population": "people, all"}
 DATA = grrnb.longley().rename(columns=NAMES)

@@ -8,12 +8,11 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
+from grrnb.book.output import TEMPLATES
 from grrnb.book.sources import PACKAGE, PACKAGED, Book, Location, code_cells
 
-TEMPLATES = Path(__file__).with_name("template")
-
 _LICENCES = ("LICENSE", "LICENSE-TEXT")
-_TOOLING = ("book/", "cli/", "__main__.py")
+_TOOLING = ("book/", "cli.py", "__main__.py")
 _ANSWERS = ("paper/lab.py",)
 
 
