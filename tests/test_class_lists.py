@@ -11,7 +11,7 @@ import pytest
 from small_book import ROOT, grrnb, prose, snapshot, write_book
 
 from grrnb import book, faulty_table
-from grrnb.book.class_list import read_class
+from grrnb.book.class_list import assignments, read_class
 from grrnb.book.sources import find_book
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz 2 (907),Current Score
@@ -50,7 +50,9 @@ def read(folder):
         (CANVAS, "utf-8-sig", ["Ruiz, Inés 71", "Park, Min 72"], "Points Possible"),
         (MOODLE, "utf-8", ["Inés Ruiz", "Min Park 72"], "Course total"),
         (BLACKBOARD, "utf-16", ["Ruiz Inés", "Park Min 72"], "Availability"),
-        ("Spring class\n\nNAME;E-mail\nInés;i@example.org\n\nMin;\n", "cp1252", ["Inés", "Min"], "E-mail"),
+        ("Spring class\n\nNAME;Room\nInés;B\n\nMin;\n", "cp1252", ["Inés", "Min"], "Room"),
+        ("Surname,Forename,Room\nLi,Ann,B\nLi,Bo,C\n", "utf-8", ["Li Ann", "Li Bo"], "Room"),
+        ("Given name,Family name,Student Number,Room\nAnn,Li,007,B\n", "utf-8", ["Ann Li 007"], "Room"),
     ],
 )
 def test_an_export_gives_names_and_nothing_private(read, capsys, text, encoding, labels, ignored):
@@ -62,7 +64,7 @@ def test_an_export_gives_names_and_nothing_private(read, capsys, text, encoding,
     "text", [CANVAS.replace("Current Score", "Theta"), "name,sead\nAda,\n", "name,df\nAda,3\n", "who\nAda\n"]
 )
 def test_a_column_that_may_be_a_misspelt_parameter_is_refused(read, text):
-    with pytest.raises(ValueError, match="there is no parameter '(Theta|sead|df|who)'"):
+    with pytest.raises(ValueError, match="there is no parameter '(Theta|sead|df|who)'.* names is Name"):
         read(text)
 
 
@@ -97,6 +99,15 @@ def test_a_list_of_one_column_keeps_each_name_whole(read, names):
 def test_a_row_of_totals_gets_no_handout(read, capsys, row):
     assert [one.label for one in read(f"name,nu\nTotale Mean,5\nAda,10\n{row}\n")] == ["Totale Mean", "Ada"]
     assert "ignored the row" in capsys.readouterr().err
+
+
+def test_namesakes_can_be_told_apart(folder):
+    sets = [
+        {"Name": name, "E-mail": f"{i}@example.org"} for i, name in enumerate(["Li", "Ada", "Li"])
+    ]
+    _, names, values = zip(*assignments(sets, find_book(folder).chapter("sums"), {}), strict=True)
+    assert names == ("Li (no. 1 in the list)", "Ada", "Li (no. 3 in the list)")
+    assert values[0] != values[2]
 
 
 def test_a_seed_depends_on_the_student_and_the_class_seed_alone(read):

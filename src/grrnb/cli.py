@@ -215,7 +215,8 @@ def _fit(args: argparse.Namespace) -> None:
         try:
             notes = [*result.notes, *_print_predictions(result, read_like(args.predict, frame), args.format)]
         except ValueError as error:
-            raise ValueError(f"--predict {args.predict.name}: {error}") from None
+            alike = f"It is read as {args.file.name} was, with the same units and marks"
+            raise ValueError(f"--predict {args.predict.name}: {error}. {alike}") from None
     else:
         notes = _print_summary(result, args.format)
     # Only the text summary is for reading; in other output a sentence would get in a program's way.

@@ -172,7 +172,7 @@ class Workbook:
         raise ValueError(f"no visible sheet has a table of numbers: set `sheet` to one of {listing(names)}")
 
     def _load(self, book: Any, name: str) -> None:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(name)
         height, width = (last + 1 for last in sheet.end or (0, 0))
         if height * width > MAX_SHEET_CELLS:
             raise ValueError(
@@ -180,6 +180,9 @@ class Workbook:
                 f"{MAX_SHEET_CELLS:,} cells: clear any far-off cells, or save it as CSV"
             )
         self.values: list[list[Any]] = sheet.to_python(skip_empty_area=False, empty_as_none=True)
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # such a cell belongs to all its rows
+            for row in self.values[top + 1 : bottom + 1] if left < width else ():
+                row[left] = self.values[top][left]
 
     def rows(self, count: int | None) -> Rows:
         """Return up to `count` opening rows as tidy text."""
