@@ -102,9 +102,7 @@ def test_a_row_of_totals_gets_no_handout(read, capsys, row):
 
 
 def test_namesakes_can_be_told_apart(folder):
-    sets = [
-        {"Name": name, "E-mail": f"{i}@example.org"} for i, name in enumerate(["Li", "Ada", "Li"])
-    ]
+    sets = [{"Name": name, "E-mail": f"{i}@example.org"} for i, name in enumerate(["Li", "Ada", "Li"])]
     _, names, values = zip(*assignments(sets, find_book(folder).chapter("sums"), {}), strict=True)
     assert names == ("Li (no. 1 in the list)", "Ada", "Li (no. 3 in the list)")
     assert values[0] != values[2]

@@ -170,6 +170,8 @@ def test_shapes_ends_and_seeds():
         assert method(np.full((2, 3), 0.3)).shape == (2, 3) and method([]).shape == (0,)
     assert type(law.rvs()) is float
     assert law.rvs(3, 1).tolist() == law.rvs(3, 1).tolist() != law.rvs(3, 2).tolist()
+    law.random_state = 4
+    assert law().rvs(3).tolist() == law.rvs(3, np.random.RandomState(4)).tolist()
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,11 @@ def test_an_estimator_works_wherever_a_pooled_rule_does():
     assert pickle.loads(pickle.dumps(grrnb.fit(X, Y, "kibria_gm"))).rule == "kibria_gm"
 
 
+def test_a_rule_that_one_fold_cannot_fit_is_left_out_of_the_comparison():
+    check = grrnb.fit(np.c_[X[:, :2], np.arange(20) == 0], Y, "james_stein").cross_validate()
+    assert "hk" in check.errors.index and "james_stein" not in check.errors.index
+
+
 def test_borrowing_a_built_in_name_does_not_borrow_its_formula():
     halved = grrnb.estimator(lambda b, *_: b / 2, "hkb")
     wanted = grrnb.design_risk(X, BETA, 1, "ols").total_mse / 4 + BETA @ BETA / 4

@@ -144,6 +144,7 @@ class Workbook:
         import python_calamine as calamine  # only those who read a workbook need it
 
         self.notes: list[str] = []
+        self._knows_merges = path.suffix.lower() != ".ods"
         try:
             _check_unpacked_size(path)
             with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
@@ -172,7 +173,7 @@ class Workbook:
         raise ValueError(f"no visible sheet has a table of numbers: set `sheet` to one of {listing(names)}")
 
     def _load(self, book: Any, name: str) -> None:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=self._knows_merges)
         height, width = (last + 1 for last in sheet.end or (0, 0))
         if height * width > MAX_SHEET_CELLS:
             raise ValueError(
@@ -180,7 +181,8 @@ class Workbook:
                 f"{MAX_SHEET_CELLS:,} cells: clear any far-off cells, or save it as CSV"
             )
         self.values: list[list[Any]] = sheet.to_python(skip_empty_area=False, empty_as_none=True)
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # such a cell belongs to all its rows
+        # A merged cell belongs to each of its rows.
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges if self._knows_merges else ():
             for row in self.values[top + 1 : bottom + 1] if left < width else ():
                 row[left] = self.values[top][left]
 

@@ -1,4 +1,4 @@
-// Draws the figure described by data-state on the element around this script. See explorer.py.
+// Draws the figure described by data-state on the element around this script. See explore.py.
 ((box) => {
   const state = JSON.parse(box.dataset.state);
   const position = [...state.start];

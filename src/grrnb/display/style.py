@@ -23,7 +23,8 @@ COLOURS = {
     "black": "#000000",
     "grey": "#6B6B6B",
 }
-_DASHES = ["-", "--", "-.", ":", (0, (7, 2)), (0, (4, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (2, 1))]
+_PATTERNS = [(), (4, 2), (6, 2, 1, 2), (1, 2), (7, 2), (4, 1, 1, 1, 1, 1), (1, 3), (2, 1)]
+DASHES = dict(zip(COLOURS, _PATTERNS, strict=True))
 
 _STYLE: dict[Any, Any] = {
     "font.size": 11.5,
@@ -32,7 +33,7 @@ _STYLE: dict[Any, Any] = {
     "axes.titleweight": "bold",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": cycler(color=list(COLOURS.values()), linestyle=_DASHES),
+    "axes.prop_cycle": cycler(color=list(COLOURS.values()), linestyle=[(0, one) for one in _PATTERNS]),
     "axes.formatter.useoffset": False,
     "lines.linewidth": 2,
     "legend.frameon": False,

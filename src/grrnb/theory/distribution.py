@@ -5,7 +5,7 @@ function is a normal one averaged over c.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -80,12 +80,16 @@ class Distribution(rv_continuous):
         """Up to ten million draws. A seed, a ``Generator`` or a ``RandomState`` makes them repeatable."""
         shape = [whole_number("size", n, 0, MAX_SIZE) for n in np.ravel(() if size is None else size)]
         whole_number("size", np.prod(shape, dtype=float), 0, MAX_SIZE)
+        random_state = self.random_state if random_state is None else random_state
         if not isinstance(random_state, np.random.Generator | np.random.RandomState):
-            seed = None if random_state is None else checked_seed(random_state, "random_state")
-            random_state = np.random.default_rng(seed)
+            random_state = np.random.default_rng(checked_seed(random_state, "random_state"))
         z = random_state.normal(self.tau, 1, shape)
         c = 1.0 if np.isinf(self.nu) else random_state.chisquare(self.nu, shape) / self.nu
         return _plain(_estimate(z, c))
+
+    def freeze(self) -> Self:
+        """The law itself, which is frozen already."""
+        return self
 
     def moment(self, order: int) -> float:
         """:math:`E X^m` for a whole number :math:`m`, while a double can hold it."""

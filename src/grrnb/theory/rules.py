@@ -63,30 +63,23 @@ def _pretest(x: Floats) -> Parts:
     return np.heaviside(x - 1, 0), np.heaviside(1 - x, 1)
 
 
-class _Constant(NamedTuple):
-    name: str
-    default: float
-    low: float
-    high: float
-
-
 class _Family(NamedTuple):
     formula: Callable[[Floats], Parts]
-    constant: _Constant | None
+    constant: str  # its name, if the rule has one
     scale: Callable[[Any, float], float]  # of F, given the constant and ν
     breaks: bool  # whether h jumps or bends at that F
 
 
-_WEIGHT = _Constant("weight", 1.0, 1e-6, 1e6)
-_THRESHOLD = _Constant("threshold", 1.0, 1e-3, 1e3)
+# Each constant's default, least and greatest value.
+_CONSTANTS = {"weight": (1.0, 1e-6, 1e6), "threshold": (1.0, 1e-3, 1e3), "level": (0.05, 1e-6, 0.999)}
 _FAMILIES = {
-    "ols": _Family(_ols, None, lambda _, nu: 1, False),
-    "hk": _Family(_hk, _WEIGHT, lambda weight, nu: weight, False),
-    "hemmerle": _Family(_hemmerle, _WEIGHT, lambda weight, nu: 4 * weight, True),
-    "almost_unbiased": _Family(_almost_unbiased, _WEIGHT, lambda weight, nu: weight, False),
-    "garrote": _Family(_garrote, _THRESHOLD, lambda threshold, nu: threshold**2, True),
-    "soft": _Family(_soft, _THRESHOLD, lambda threshold, nu: threshold**2, True),
-    "pretest": _Family(_pretest, _Constant("level", 0.05, 1e-6, 0.999), critical_f, True),
+    "ols": _Family(_ols, "", lambda _, nu: 1, False),
+    "hk": _Family(_hk, "weight", lambda weight, nu: weight, False),
+    "hemmerle": _Family(_hemmerle, "weight", lambda weight, nu: 4 * weight, True),
+    "almost_unbiased": _Family(_almost_unbiased, "weight", lambda weight, nu: weight, False),
+    "garrote": _Family(_garrote, "threshold", lambda threshold, nu: threshold**2, True),
+    "soft": _Family(_soft, "threshold", lambda threshold, nu: threshold**2, True),
+    "pretest": _Family(_pretest, "level", critical_f, True),
 }
 RULE_NAMES = tuple(_FAMILIES)
 
@@ -105,9 +98,9 @@ class Rule:
         if not isinstance(self.source, str):
             return "custom" if name_of(self.source) in _FAMILIES else name_of(self.source)
         constant = _FAMILIES[self.source].constant
-        if constant is None or self.constant == constant.default:
+        if not constant or self.constant == _CONSTANTS[constant][0]:
             return self.source
-        return f"{self.source}({constant.name}={self.constant:g})"
+        return f"{self.source}({constant}={self.constant:g})"
 
     def factor(self, F: ArrayLike, nu: float) -> Floats:
         """:math:`h(F)`, the share of the least-squares estimate that is kept."""
@@ -145,7 +138,7 @@ class Rule:
 
 RuleLike = str | Rule | Callable[[Any], Any]
 
-HK = Rule("hk", _WEIGHT.default)
+HK = Rule("hk", constant=1.0)
 
 
 def rule(rule: RuleLike, jumps: ArrayLike = (), **constants: float) -> Rule:
@@ -225,13 +218,12 @@ def _refuse_mixing(function: Callable[[Any], Any]) -> None:
 
 def _built_in(name: str, constants: dict[str, float]) -> Rule:
     constant = _FAMILIES[name].constant
-    allowed = {constant.name} if constant else set()
-    if unknown := sorted(constants.keys() - allowed):
-        raise ValueError(f"rule {name} takes {''.join(allowed) or 'no constant'}, not {', '.join(unknown)}")
-    if constant is None:
+    if unknown := sorted(constants.keys() - {constant}):
+        raise ValueError(f"rule {name} takes {constant or 'no constant'}, not {', '.join(unknown)}")
+    if not constant:
         return Rule(name)
-    value = constants.get(constant.name, constant.default)
-    return Rule(name, one_number(constant.name, value, constant.low, constant.high))
+    default, low, high = _CONSTANTS[constant]
+    return Rule(name, one_number(constant, constants.get(constant, default), low, high))
 
 
 def _values_of(function: Callable[[Any], Any], F: Floats) -> Floats:
