@@ -95,9 +95,9 @@ def test_a_list_of_one_column_keeps_each_name_whole(read, names):
     assert [one.label for one in read("\n".join(["Name", *names]))] == names
 
 
-@pytest.mark.parametrize("row", ["Total,", "Class average,7.5", ",Mean:", "Overall average,"])
+@pytest.mark.parametrize("row", ["Total,", "Class average,", "Mean:,", "Overall average,", "-----,--"])
 def test_a_row_of_totals_gets_no_handout(read, capsys, row):
-    assert [one.label for one in read(f"name,nu\nTotale Mean,5\nAda,10\n{row}\n")] == ["Totale Mean", "Ada"]
+    assert [one.label for one in read(f"name,nu\nmedian,5\nAda Mean,\n{row}\n")] == ["median", "Ada Mean"]
     assert "ignored the row" in capsys.readouterr().err
 
 
