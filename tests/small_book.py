@@ -47,6 +47,34 @@ A nested xylophone.
 :::
 ::::
 
+:::{exercise}
+:label: ex-parts
+In two parts.
+:::
+
+:::{solution} ex-parts
+First.[^inner]
+
+## The xylophone's part
+
+Under a heading, a xylophone.
+:::
+
+:::{exercise}
+:label: ex-gated
+Once more.[^kept]
+:::
+
+:::{solution-start} ex-gated
+:::
+See the note.[^gated]
+:::{solution-end}
+:::
+
+[^inner]: A xylophone in a footnote.
+[^gated]: Another xylophone.
+[^kept]: A harmless hint.
+
 ```{bibliography}
 ```
 """

@@ -173,6 +173,7 @@ def holding(pattern, site):
 def test_cells_run_as_their_settings_say(site):
     extras = soup(site / "pages/extras.html").article.text
     assert "21007" in extras and "on purpose" in extras and "Twice that is 42014," in extras
+    assert "display(twice" not in (site / "_sources/pages/extras.ipynb").read_text(encoding="utf-8")
     assert "3333" in soup(site / "pages/lenient.html").text
     assert "7777" in soup(site / "pages/stored.html").text
     assert r"\begin{align}" in soup(site / "pages/extras.html").select_one("div.math").text

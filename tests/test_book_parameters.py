@@ -96,6 +96,9 @@ def test_the_cell_gives_types_defaults_and_meanings(here, capsys):
         ("method", "0.05", "0.05"),
         ("columns", '["a, b", c d]', ["a, b", "c d"]),
         ("columns", "", []),
+        ("columns", "(Intercept)", ["(Intercept)"]),
+        ("columns", "('a', 'b')", ["a", "b"]),
+        ("thetas", "(1,0.5,0)", [1.0, 0.5, 0.0]),
         ("title", "007", "007"),
         ("scale", "False", False),
         ("cap", "None", None),
@@ -116,6 +119,7 @@ def test_values_are_typed(name, value, expected):
         ("theta", "-1e-3", "theta must be a number from 0 to 1e+12"),
         ("thetas", "-1,2", "each a number from 0 to 1e+12, not '-1'"),
         ("thetas", "[]", "a list of 1 to 200"),
+        ("thetas", "1,000", "thetas must be"),
         ("thetas", "1,,2", "thetas must be"),
         ("thetas", "1," * (MAX_ITEMS + 1), "a list of 1 to 200"),
         ("rho", "-1", "between -1 and 1"),
@@ -148,6 +152,7 @@ def test_an_impossible_value_is_refused_before_anything_is_written(here, capsys,
         (["build", "-f", "absent.yml"], "there is no file"),
         (["build", "-f", "tagged.yml"], "nu must be a number"),
         (["build", "-f", "deep.yml"], "not valid YAML"),
+        (["build", "-f", "twice.yml"], "a name is repeated"),
         (["build", "-f", "bomb.yml"], "thetas must be"),
         (["build", "-f", "large.yml"], "at most 200,000 bytes"),
     ],
@@ -157,6 +162,7 @@ def test_a_bad_command_or_file_is_a_message(here, capsys, words, complaint):
     files = {
         "tagged.yml": "nu: !!python/object/apply:os.mkdir [ran]",
         "deep.yml": "nu: " + "[" * 1000,
+        "twice.yml": "nu: 2\nnu: 3",
         "bomb.yml": f"thetas: [[&a0 [1], {layers}]]",
         "large.yml": "#" * (MAX_FILE_BYTES + 1),
     }
@@ -201,6 +207,16 @@ def test_any_file_gives_values_or_a_message(here, start, rest):
     with suppress(ValueError):
         values = changes(list(PARAMETERS.values()), read_yaml(here / "a.yml"))
         assert all(nu >= 1 for nu in values.get("nus", []))
+
+
+def test_a_name_that_two_chapters_share_is_refused(here):
+    for folder in "a", "b":
+        (here / folder).mkdir()
+        (here / folder / "twin.md").write_bytes((here / "only.md").read_bytes())
+    (here / "_toc.yml").write_text("root: only\nentries: [file: a/twin, file: b/twin]")
+    assert book.params("b/twin")
+    with pytest.raises(ValueError, match="could be a/twin.md or b/twin.md"):
+        book.params("twin")
 
 
 def test_a_name_has_only_the_range_that_its_comment_gives():

@@ -8,7 +8,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from small_book import ROOT, grrnb, prose, snapshot, write_book
+from small_book import ROOT, edit, grrnb, prose, snapshot, write_book
 
 from grrnb import book, faulty_table
 from grrnb.book.class_list import assignments, read_class
@@ -99,6 +99,30 @@ def test_a_list_of_one_column_keeps_each_name_whole(read, names):
 def test_a_row_of_totals_gets_no_handout(read, capsys, row):
     assert [one.label for one in read(f"name,nu\nmedian,5\nAda Mean,\n{row}\n")] == ["median", "Ada Mean"]
     assert "ignored the row" in capsys.readouterr().err
+
+
+def test_no_student_is_lost_or_confused_for_their_name(folder):
+    (folder / "class.csv").write_text("Surname,Forename\nMean,Sok\nराम,\nरीमा,\n", encoding="utf-8")
+    page = find_book(folder).chapter("sums")
+    stems, _, values = zip(*assignments(folder / "class.csv", page, {}), strict=True)
+    assert stems == ("Mean-Sok", "राम", "रीमा") and len({one["seed"] for one in values}) == 3
+
+
+def test_an_archive_that_the_teacher_has_added_to_is_kept(folder):
+    for _ in "written", "and replaced":
+        book.run_each("words", [{"name": "Ada"}], out=folder / "out", source=folder)
+    with zipfile.ZipFile(folder / "out/notebooks.zip", "a") as archive:
+        archive.writestr("notebooks/marks.csv", "mine")
+    with pytest.raises(ValueError, match="notebooks.zip exists and is not as grrnb wrote it"):
+        book.run_each("words", [{"name": "Ada"}], out=folder / "out", source=folder)
+
+
+@pytest.mark.parametrize("use", ["![A plot](plot.svg)", "```{code-cell}\nopen('plot.svg').read()\n```"])
+def test_copies_never_share_a_file_that_they_write(folder, use):
+    writes = "```{code-cell}\nopen('plot.svg', 'w').write(f'<svg id=\"{nu}\"/>')\n```\n"
+    edit(folder / "pages/sums.md", "The end.", writes + use)
+    with pytest.raises(ValueError, match="writes and then uses .*plot.svg"):
+        book.run_each("sums", [{"nu": 2}, {"nu": 3}], out=folder / "out", source=folder)
 
 
 def test_namesakes_can_be_told_apart(folder):

@@ -45,12 +45,12 @@ def init(folder: Location) -> Path:
     return target
 
 
-def notebooks_zip(notebooks: Mapping[str, bytes], student: bool) -> bytes:
+def notebooks_zip(notebooks: Mapping[str, bytes], student: bool, comment: str = "") -> bytes:
     """The notebooks, by file name, beside as much of the package as they can use."""
     left_out, source = _TOOLING + _ANSWERS if student else _TOOLING, package_source()
     package = {f"grrnb/{name}": source[name] for name in source if not name.startswith(left_out)}
     needs = {"requirements.txt": b"matplotlib\nnumpy\npandas\nscipy\n"}  # Binder installs these.
-    return _zipped("notebooks", {**notebooks, **package, **needs, **_read(PACKAGED, *_LICENCES)})
+    return _zipped("notebooks", {**notebooks, **package, **needs, **_read(PACKAGED, *_LICENCES)}, comment)
 
 
 def notebook_names(book: Book) -> dict[str, str]:
@@ -74,9 +74,10 @@ def _read(root: Path, *names: str) -> dict[str, bytes]:
     return {name: files[name].read_bytes() for name in files if not re.search(r"(^|/)(\.|__pycache__)", name)}
 
 
-def _zipped(folder: str, files: Mapping[str, bytes]) -> bytes:
+def _zipped(folder: str, files: Mapping[str, bytes], comment: str = "") -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
+        archive.comment = comment.encode()
         for name, content in files.items():
             entry = zipfile.ZipInfo(f"{folder}/{name}")  # With no date, the same files give the same bytes.
             entry.external_attr = 0o100644 << 16  # an ordinary file, which all may read

@@ -20,6 +20,7 @@ from nbformat.v4 import new_notebook, new_raw_cell
 from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
 from sphinx.util.docutils import docutils_namespace, patch_docutils
+from sphinx_exercise.directive import SolutionDirective
 from sphinx_exercise.nodes import is_exercise_node, solution_node
 
 from grrnb.book import cache, standalone
@@ -40,6 +41,13 @@ class NamedGlue(PasteTextRole):
             found[0]["classes"].append(standalone.GLUE_CLASS + self.text)
             found[0]["support_smartquotes"] = False  # The value may be somebody's data.
         return found, problems
+
+
+class Unread(SolutionDirective):
+    """A solution, for students. If it were parsed, MyST would move any heading in it to the page."""
+
+    def run(self) -> list[nodes.Node]:
+        return []
 
 
 class Renderer:
@@ -127,6 +135,8 @@ class Renderer:
             readers = {str(page.file): "nbformat.v4.reads" for page in self.chapters.values()}
             app.env.mystnb_config = app.env.mystnb_config.copy(custom_formats=readers)
             app.env.domains["glue"].roles["text"] = NamedGlue()
+            if "student" in self.flags:
+                app.add_directive("solution", Unread, override=True)
             app.connect("env-get-outdated", lambda *_: edited)
             app.connect("env-before-read-docs", self._sort)
             app.connect("source-read", self._supply, priority=100)
@@ -159,11 +169,15 @@ class Renderer:
         return self.received[name]
 
     def _cut(self, app: Any, doctree: nodes.document) -> None:
-        """Take out any solution that is left, however it is nested or included, and a report's exercises."""
+        """Take out any solution that is left, and a report's exercises, with the footnotes only they cite."""
         solutions = list(doctree.findall(solution_node)) if "student" in self.flags else []
         exercises = list(doctree.findall(is_exercise_node)) if "report" in self.flags else []
         for node in solutions + exercises:
             node.parent.remove(node)
+        cited = {name for link in doctree.findall(nodes.footnote_reference) for name in link["ids"]}
+        for footnote in list(doctree.findall(nodes.footnote)) if solutions or exercises else []:
+            if cited.isdisjoint(footnote["backrefs"]):
+                footnote.parent.remove(footnote)
 
     def _plan_writing(self, app: Any, env: Any) -> list[str]:
         """Write on every core; and write every page if an outline has changed, or old numbers would stay."""

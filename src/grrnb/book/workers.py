@@ -73,8 +73,8 @@ class Kernels:
                     with suppress(AttributeError):  # It has not started yet, or has just ended.
                         manager.provisioner.process.kill()
 
-    def run(self, page: Page, notebook: NotebookNode, values: Values) -> tuple[Any, list[str]]:
-        """The outputs of an edition's cells, and the files that they depend on."""
+    def run(self, page: Page, notebook: NotebookNode, values: Values) -> dict[str, Any]:
+        """The outputs of an edition's cells, and the files that they read, wrote, and wrote and read."""
         cells, settings = code_cells(notebook), page.execution
         excluded = any(page.file.match(pattern) for pattern in settings.execution_excludepatterns)
         switched_off = excluded or settings.execution_mode == "off"
@@ -82,19 +82,21 @@ class Kernels:
             raise ValueError(f"{page} cannot take values: execute_notebooks or exclude_patterns stops it")
         up_to_date = settings.execution_mode == "auto" and not values and all(cell.outputs for cell in cells)
         if switched_off or up_to_date or not cells:
-            return {"outputs": [cell.outputs for cell in cells], "metadata": {}}, []
+            return {"outputs": [cell.outputs for cell in cells], "metadata": {}, "read": [], "written": []}
         if (language := notebook.metadata.get("kernelspec", {}).get("language", "python")) != "python":
             raise ValueError(f"{page}: only Python can be run, and its kernelspec asks for {language}")
         with tempfile.TemporaryDirectory(prefix="grrnb-", ignore_cleanup_errors=True) as scratch:
             record = Path(scratch, "inputs")
             first, last = (f"{_CACHE}.{call}" for call in ("watch()", f"save_inputs({str(record)!r})"))
             done = self._execute(page, [new_code_cell(first), *cells, new_code_cell(last)], scratch)
-            files = [name for name in json.loads(record.read_text()) if not name.startswith(scratch)]
+            files = json.loads(record.read_text())
+        files["read"] = [name for name in files["read"] if not name.startswith(scratch)]
+        files["written"] = [name for name in files["written"] if Path(name).is_relative_to(page.book.root)]
         if values.get("data"):  # A compiled library may have read it unseen.
-            files.append(str(values["data"]))
+            files["read"].append(str(values["data"]))
         metadata = {"kernelspec": KERNEL, "language_info": {"name": "python", "pygments_lexer": "ipython3"}}
         metadata |= {key: value for key, value in done.metadata.items() if key == "widgets"}
-        return {"outputs": [cell.outputs for cell in done.cells[1:-1]], "metadata": metadata}, files
+        return {"outputs": [cell.outputs for cell in done.cells[1:-1]], "metadata": metadata, **files}
 
     def _execute(self, page: Page, cells: list[NotebookNode], scratch: str) -> NotebookNode:
         # These are slow to load, and a build that runs nothing needs none of them.

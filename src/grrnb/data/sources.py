@@ -140,11 +140,11 @@ class Workbook:
     delimiter = None
     is_whole = True
 
-    def __init__(self, path: Path, sheet: str | int | None) -> None:
+    def __init__(self, path: Path, sheet: str | int | None, is_ods: bool) -> None:
         import python_calamine as calamine  # only those who read a workbook need it
 
         self.notes: list[str] = []
-        self._knows_merges = path.suffix.lower() != ".ods"
+        self._knows_merges = not is_ods
         try:
             _check_unpacked_size(path)
             with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
@@ -181,10 +181,11 @@ class Workbook:
                 f"{MAX_SHEET_CELLS:,} cells: clear any far-off cells, or save it as CSV"
             )
         self.values: list[list[Any]] = sheet.to_python(skip_empty_area=False, empty_as_none=True)
-        # A merged cell belongs to each of its rows.
+        # A merged cell belongs to each of its rows that has a cell of its own.
         for (top, left), (bottom, _) in sheet.merged_cell_ranges if self._knows_merges else ():
             for row in self.values[top + 1 : bottom + 1] if left < width else ():
-                row[left] = self.values[top][left]
+                if row.count(None) < width:
+                    row[left] = self.values[top][left]
 
     def rows(self, count: int | None) -> Rows:
         """Return up to `count` opening rows as tidy text."""
@@ -210,8 +211,8 @@ def open_table(
     if (size := file.stat().st_size) > MAX_BYTES:
         raise ValueError(f"the file has {size / 1e6:,.0f} MB, and the limit is {MAX_BYTES / 1e6:,.0f} MB")
     with file.open("rb") as opened:
-        if opened.read(4) in _WORKBOOK_SIGNATURES:
-            return Workbook(file, sheet)
+        if (start := opened.read(100)).startswith(_WORKBOOK_SIGNATURES):
+            return Workbook(file, sheet, is_ods=b"opendocument" in start)
     if sheet not in (None, ""):
         raise ValueError(f"sheet applies to workbooks, and {file.name} is not one")
     return TextFile(file, delimiter, encoding)
