@@ -1,6 +1,8 @@
 """The grrnb command. Each sub-command imports its libraries when it runs, so that --help is quick."""
 
 import argparse
+import atexit
+import gc
 import io
 import itertools
 import json
@@ -40,6 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     # OpenBLAS's idle threads would spin through our imports and reading, and take a core from them.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    if argv is None:  # Searching the libraries for garbage, as they load and at exit, would take 0.1 s.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     for index in range(len(words) - 2):
         if words[index] in ("-p", "--parameters") and not words[index + 2].startswith("--"):
             words[index + 2] = _VALUE + words[index + 2]
