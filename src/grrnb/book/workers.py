@@ -32,6 +32,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 MAX_TIMEOUT = 10**6
 
 _LONGEST_SOCKET_PATH = 90
+_NO_FILES: dict[str, list[str]] = {"read": [], "written": [], "reread": []}
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _CACHE = "__import__('importlib').import_module('grrnb.book.cache')"  # This leaves no name in the chapter.
 
@@ -82,7 +83,7 @@ class Kernels:
             raise ValueError(f"{page} cannot take values: execute_notebooks or exclude_patterns stops it")
         up_to_date = settings.execution_mode == "auto" and not values and all(cell.outputs for cell in cells)
         if switched_off or up_to_date or not cells:
-            return {"outputs": [cell.outputs for cell in cells], "metadata": {}, "read": [], "written": []}
+            return {"outputs": [cell.outputs for cell in cells], "metadata": {}, **_NO_FILES}
         if (language := notebook.metadata.get("kernelspec", {}).get("language", "python")) != "python":
             raise ValueError(f"{page}: only Python can be run, and its kernelspec asks for {language}")
         with tempfile.TemporaryDirectory(prefix="grrnb-", ignore_cleanup_errors=True) as scratch:
@@ -91,7 +92,9 @@ class Kernels:
             done = self._execute(page, [new_code_cell(first), *cells, new_code_cell(last)], scratch)
             files = json.loads(record.read_text())
         files["read"] = [name for name in files["read"] if not name.startswith(scratch)]
-        files["written"] = [name for name in files["written"] if Path(name).is_relative_to(page.book.root)]
+        # A book in the home folder also holds the libraries' caches, but those are hidden.
+        in_book = re.compile(re.escape(str(page.book.root)) + r"([\\/][^.\\/][^\\/]*)+")
+        files["written"] = list(filter(in_book.fullmatch, files["written"]))
         if values.get("data"):  # A compiled library may have read it unseen.
             files["read"].append(str(values["data"]))
         metadata = {"kernelspec": KERNEL, "language_info": {"name": "python", "pygments_lexer": "ipython3"}}
