@@ -64,7 +64,7 @@ def test_an_export_gives_names_and_nothing_private(read, capsys, text, encoding,
     "text", [CANVAS.replace("Current Score", "Theta"), "name,sead\nAda,\n", "name,df\nAda,3\n", "who\nAda\n"]
 )
 def test_a_column_that_may_be_a_misspelt_parameter_is_refused(read, text):
-    with pytest.raises(ValueError, match="there is no parameter '(Theta|sead|df|who)'.* names is Name"):
+    with pytest.raises(ValueError, match="there is no parameter '(Theta|sead|df|who)'.* names with Name"):
         read(text)
 
 
