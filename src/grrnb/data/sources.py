@@ -272,7 +272,8 @@ def _delimiter(head: str) -> str:
     if declared := re.match(r'"?sep=(.)"?\n', head):
         return declared[1]
     unquoted = re.sub(r'(?<![^\s,;|])"(?:[^"]|"")*+"', "a", head[:500_000])
-    lines = [_without_numbers(line[:2000]) for line in unquoted.split("\n")[:HEAD_ROWS] if line.strip()]
+    opening = unquoted.split("\n", HEAD_ROWS)[:HEAD_ROWS]
+    lines = [_without_numbers(line[:2000]) for line in opening if line.strip()]
     counts = {mark: Counter(line.count(mark) for line in lines if mark in line) for mark in ",;\t|"}
     votes = {mark: max(count.values(), default=0) for mark, count in counts.items()}
     best = [mark for mark in votes if votes[mark] == max(votes.values()) > 0]

@@ -138,7 +138,7 @@ class Rule:
 
 RuleLike = str | Rule | Callable[[Any], Any]
 
-HK = Rule("hk", constant=1.0)
+HK = Rule("hk", constant=_CONSTANTS["weight"][0])
 
 
 def rule(rule: RuleLike, jumps: ArrayLike = (), **constants: float) -> Rule:
